@@ -1,0 +1,1 @@
+"""Computer players: the heuristic bots, and rival files, which play without torch."""

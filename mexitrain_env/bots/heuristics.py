@@ -1,0 +1,103 @@
+"""The hand-written bots. Each gives every legal move a score, and the highest is played.
+
+Their play is frozen, so that published figures stay comparable: a change makes a new version.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.jit import kernel
+from ..core.legal import needs_cover
+from ..core.machine import count_bits, scratch
+from ..core.scoring import tile_score
+from ..core.table import (
+    KNOCK,
+    Array,
+    Record,
+    far_of,
+    has,
+    is_play,
+    near_of,
+    train_of,
+)
+from ..encoding.beliefs import chance_of_none, places_for, unseen_with
+from ..encoding.chain import TILE_WORTH
+from ..encoding.lookahead import PLAN, plan_after, plan_now
+
+# The strategist's priorities, in pips.
+_PER_WORTH_LOST = 10.0
+_CLOSING_OWN_TRAIN = 150.0
+_SHEDDING_A_SPARE = 50.0
+_COVERING_OWN_DOUBLE = 25.0
+_STALLING_EVERY_RIVAL = 20.0
+_HAVING_TO_DRAW = -15.0
+_LEAVING_A_FIT_FOR_A_SPARE = 4.0
+
+
+@kernel
+def score_greedy(table: Record, moves: Array, scores: Array) -> None:
+    """The heaviest tile. It always knocks, and always goes on with an opening chain."""
+    for index in range(len(moves)):
+        move = moves[index]
+        if is_play(move):
+            scores[index] = tile_score(table, near_of(move), far_of(move))
+        else:
+            scores[index] = 0 if move == KNOCK else -1
+
+
+@kernel
+def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) -> None:
+    """Keep the best chain for the own train, close that train when open, and shed spare tiles elsewhere."""
+    plans = scratch(2, PLAN)
+    now, after = plans[0], plans[1]
+    plan_now(table, hand, table.seat, now)
+    can_keep_chain = False
+    for index in range(len(moves)):
+        can_keep_chain |= _keeps_chain(table, now, moves[index])
+    for index in range(len(moves)):
+        move = moves[index]
+        if not is_play(move):
+            scores[index] = 0 if move == KNOCK else -np.inf
+        elif _keeps_chain(table, now, move):
+            scores[index] = _appeal(table, now, move)
+        elif can_keep_chain:  # It cannot be the best move, so the cost of another search is saved.
+            scores[index] = _appeal(table, now, move) - _PER_WORTH_LOST * 2 * TILE_WORTH
+        else:
+            plan_after(table, now, move, after)
+            scores[index] = _appeal(table, now, move) - _PER_WORTH_LOST * after.loss
+
+
+@kernel
+def _keeps_chain(table: Record, now: Record, move: int) -> bool:
+    if not is_play(move):
+        return False
+    near, far = near_of(move), far_of(move)
+    if train_of(move) == table.seat:
+        return far == now.chain.numbers[1]
+    covers = now.hand[far] & ~(1 << far)
+    takes_a_chain_tile_to_cover = near == far and covers != 0 and covers & now.spares[far] == 0
+    return has(now.spares[near], far) and not takes_a_chain_tile_to_cover
+
+
+@kernel
+def _appeal(table: Record, now: Record, play: int) -> float:
+    near, far = near_of(play), far_of(play)
+    appeal = float(tile_score(table, near, far))
+    if train_of(play) == table.seat:
+        appeal += _CLOSING_OWN_TRAIN if has(table.markers, table.seat) else 0.0
+    else:
+        appeal += _SHEDDING_A_SPARE
+        if near != far and now.spares[far] & ~(1 << near):
+            appeal += _LEAVING_A_FIT_FOR_A_SPARE
+    if near != far:
+        return appeal
+    if now.hand[far] & ~(1 << far) or not needs_cover(table, near, far):
+        return appeal + _COVERING_OWN_DOUBLE
+    return appeal + _HAVING_TO_DRAW + _STALLING_EVERY_RIVAL * _chance_no_rival_holds(table, now.hand, far)
+
+
+@kernel
+def _chance_no_rival_holds(table: Record, hand: Array, number: int) -> float:
+    places = places_for(table, number)
+    return chance_of_none(count_bits(unseen_with(table, hand, number)), places, places - table.boneyard)

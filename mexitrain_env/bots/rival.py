@@ -1,0 +1,108 @@
+"""A trained policy as plain arrays."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..core.table import Array
+from ..encoding.feature_names import FEATURES
+from ..encoding.layout import OBSERVATIONS, Layout
+from ..errors import MexitrainError, shown
+from ..game.checks import check_choice
+from ..game.rules import Rules
+from .network import MAX_LAYERS, MAX_WIDTH
+
+ARCHITECTURES = ("move_scorer", "flat_mlp")
+ACTIVATIONS = ("relu", "tanh")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Rival:
+    """A multi-layer perceptron, and what it reads.
+
+    A "move_scorer" turns one legal move's named `features` into a score, and plays at any table.
+    A "flat_mlp" turns a whole `observation`, whose slices `features` names, into a score for each
+    action, and needs the number of players and the set of its `rules`.
+    """
+
+    architecture: str
+    activation: str
+    layers: tuple[tuple[Array, Array], ...]  # float32 weights (outputs, inputs) and biases (outputs,)
+    features: tuple[str, ...]
+    rules: Rules  # that it was trained on
+    observation: str | None = None
+    provenance: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_choice("architecture", self.architecture, ARCHITECTURES)
+        check_choice("activation", self.activation, ACTIVATIONS)
+        if not 1 <= len(self.layers) <= MAX_LAYERS:
+            raise MexitrainError(f"it has {len(self.layers)} layers, and a rival may have 1 to {MAX_LAYERS}")
+        width, outputs = self._ends()
+        for index, (weights, biases) in enumerate(self.layers):
+            if biases.ndim != 1 or weights.shape != (len(biases), width) or not 1 <= len(biases) <= MAX_WIDTH:
+                raise MexitrainError(
+                    f"layer {index} has shape {weights.shape}, but needs {width} inputs and 1 to {MAX_WIDTH} outputs"
+                )
+            if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in (weights, biases)):
+                raise MexitrainError(f"layer {index} must hold finite float32 numbers")
+            width = len(biases)
+        if width != outputs:
+            raise MexitrainError(f"its last layer has {width} outputs, but needs {outputs}")
+
+    @property
+    def tensors(self) -> dict[str, Array]:
+        return {
+            f"layers.{index}.{part}": np.ascontiguousarray(array)
+            for index, layer in enumerate(self.layers)
+            for part, array in zip(("weight", "bias"), layer, strict=True)
+        }
+
+    @functools.cached_property
+    def checksum(self) -> str:
+        """A SHA-256 of all that decides its moves: equal for a checkpoint and its export."""
+        reads = [self.architecture, self.activation, self.features, self.observation]
+        return digest(reads, self.tensors)
+
+    def check_table(self, rules: Rules) -> None:
+        """Refuse a table that this rival cannot read."""
+        mine, theirs = ((table.players, table.max_pip) for table in (self.rules, rules))
+        if self.architecture == "flat_mlp" and mine != theirs:
+            raise MexitrainError(
+                "it reads the observation of {} players with a double-{} set, but this table has {} players "
+                "with a double-{} set. Use its table, or train it for this one".format(*mine, *theirs)
+            )
+
+    def _ends(self) -> tuple[int, int]:
+        """How many inputs and outputs the network must have."""
+        if self.architecture == "flat_mlp":
+            observation = check_choice("observation", self.observation, OBSERVATIONS)
+            layout = Layout(observation, self.rules.players, self.rules.max_pip)
+            if self.features != tuple(layout.slices):
+                raise MexitrainError(
+                    f"it reads another version of the {observation} observation. Upgrade mexitrain"
+                )
+            return layout.size, layout.actions
+        for name in self.features:
+            if name not in FEATURES:
+                raise MexitrainError(
+                    f"it reads the feature {shown(name)}, which this release lacks. Upgrade mexitrain"
+                )
+        if len(set(self.features)) < len(self.features):
+            raise MexitrainError("it names a feature twice")
+        return len(self.features), 1
+
+
+def digest(description: Any, tensors: Mapping[str, Array]) -> str:
+    checksum = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        checksum.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
+        checksum.update(tensor.tobytes())
+    return checksum.hexdigest()

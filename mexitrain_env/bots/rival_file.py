@@ -1,0 +1,118 @@
+"""A rival as one safetensors file. A training checkpoint is the same file with the trainer's state added."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import Field
+
+from ..core.table import Array
+from ..errors import MexitrainError
+from ..files import MAX_TEXT_BYTES, PathLike, parse_json, read_bytes, write_atomically
+from ..game.rules import RulesDocument
+from ..schema import Count, Document, check_format
+from .rival import Rival, digest
+
+RIVAL_FORMAT = "mexitrain-rival"
+RIVAL_VERSION = 1
+MAX_RIVAL_BYTES = 256_000_000
+
+# All metadata is JSON under one key, because safetensors writes several keys in no fixed order.
+_METADATA_KEY = "mexitrain"
+_TRAINER_PREFIX = "trainer."
+
+
+class TrainerState(NamedTuple):
+    """What a trainer needs in order to resume."""
+
+    values: dict[str, Any]  # plain JSON types
+    tensors: dict[str, Array]
+
+
+class _Header(Document):
+    format: str
+    version: Annotated[Count, Field(ge=1, le=RIVAL_VERSION)]
+    architecture: str
+    activation: str
+    features: list[str]
+    observation: str | None
+    rules: RulesDocument
+    provenance: dict[str, Any]
+    trainer: dict[str, Any] | None
+    checksum: str
+
+
+def save_rival(path: PathLike, rival: Rival, trainer: TrainerState | None = None) -> None:
+    tensors = rival.tensors
+    if trainer is not None:
+        tensors |= {
+            _TRAINER_PREFIX + name: np.require(array, requirements="C")
+            for name, array in trainer.tensors.items()
+        }
+    header = {
+        "format": RIVAL_FORMAT,
+        "version": RIVAL_VERSION,
+        "architecture": rival.architecture,
+        "activation": rival.activation,
+        "features": rival.features,
+        "observation": rival.observation,
+        "rules": rival.rules.to_dict(),
+        "provenance": dict(rival.provenance),
+        "trainer": None if trainer is None else trainer.values,
+    }
+    header = json.loads(json.dumps(header))  # The checksum must be of what a reader will get.
+    metadata = json.dumps(header | {"checksum": digest(header, tensors)})
+    write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: metadata}))
+
+
+def read_rival(path: PathLike) -> Rival:
+    return read_checkpoint(path)[0]
+
+
+def read_checkpoint(path: PathLike) -> tuple[Rival, TrainerState | None]:
+    data, tensors = _unpack(read_bytes(path, MAX_RIVAL_BYTES), str(path))
+    check_format(data, RIVAL_FORMAT, RIVAL_VERSION, str(path))
+    if data.get("checksum") != digest(
+        {key: value for key, value in data.items() if key != "checksum"}, tensors
+    ):
+        raise MexitrainError(f"{path}: is damaged: its checksum does not match. Copy or export it again")
+    header = _Header.read(data, str(path))
+    own = {name: tensor for name, tensor in tensors.items() if not name.startswith(_TRAINER_PREFIX)}
+    try:
+        reads = (tuple(header.features), header.rules.to_rules(), header.observation)
+        rival = Rival(header.architecture, header.activation, _layers(own), *reads, header.provenance)
+    except MexitrainError as error:
+        raise MexitrainError(f"{path}: {error}") from None
+    trainers = {
+        name.removeprefix(_TRAINER_PREFIX): tensor for name, tensor in tensors.items() if name not in own
+    }
+    return rival, None if header.trainer is None else TrainerState(header.trainer, trainers)
+
+
+def _unpack(content: bytes, source: str) -> tuple[Any, dict[str, Array]]:
+    header_size = int.from_bytes(content[:8], "little")
+    try:
+        if header_size > MAX_TEXT_BYTES:
+            raise ValueError
+        tensors = safetensors.numpy.load(content)
+        # The library reads metadata only from a path, and a second read could see another file.
+        metadata = (json.loads(content[8 : 8 + header_size]).get("__metadata__") or {}).get(
+            _METADATA_KEY, "{}"
+        )
+        return parse_json(metadata.encode(), source), tensors
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError):
+        raise MexitrainError(
+            f"{source}: is not a whole rival file: it is cut off, damaged or of another kind. Copy or export it again"
+        ) from None
+
+
+def _layers(tensors: Mapping[str, Array]) -> tuple[tuple[Array, Array], ...]:
+    names = [(f"layers.{index}.weight", f"layers.{index}.bias") for index in range(len(tensors) // 2)]
+    if {name for pair in names for name in pair} != set(tensors):
+        raise MexitrainError("its tensors must be named layers.0.weight, layers.0.bias and so on")
+    return tuple((tensors[weight], tensors[bias]) for weight, bias in names)

@@ -1,0 +1,1 @@
+"""The rules, written once, as Numba kernels over plain arrays."""

@@ -1,0 +1,117 @@
+"""Which moves the rules allow. All of it follows from the table and the mover's own hand."""
+
+from __future__ import annotations
+
+from .jit import kernel
+from .machine import lowest_bit
+from .table import (
+    CHAIN,
+    DRAW,
+    KNOCK,
+    KNOCKING,
+    MEXICAN,
+    NO_TRAIN,
+    OVER,
+    PASS,
+    TURN,
+    Array,
+    Record,
+    all_numbers,
+    far_of,
+    has,
+    is_play,
+    make_play,
+    near_of,
+    train_in_slot,
+    train_of,
+)
+
+
+@kernel
+def trains_for(seat: int, markers: int, pending: int) -> int:
+    """One bit for each train that a seat may play on in an ordinary turn."""
+    if pending != NO_TRAIN:
+        return 1 << pending
+    return 1 << seat | 1 << MEXICAN | markers
+
+
+@kernel
+def usable_trains(table: Record) -> int:
+    """One bit for each train that the mover may play on now."""
+    if table.phase == KNOCKING or table.phase == OVER:
+        return 0
+    if table.phase == CHAIN:
+        return 1 << table.seat
+    return trains_for(table.seat, table.markers, table.pending)
+
+
+@kernel
+def open_numbers(ends: Array, trains: int) -> int:
+    """One bit for each number that is the open end of one of these trains."""
+    numbers = 0
+    while trains:
+        numbers |= 1 << ends[lowest_bit(trains)]
+        trains &= trains - 1
+    return numbers
+
+
+@kernel
+def holds_any(hand: Array, numbers: int) -> bool:
+    while numbers:
+        if hand[lowest_bit(numbers)]:
+            return True
+        numbers &= numbers - 1
+    return False
+
+
+@kernel
+def is_dead_double(table: Record, number: int) -> bool:
+    """Is every other tile with this number on the table?"""
+    return table.played[number] | 1 << number == all_numbers(table)
+
+
+@kernel
+def needs_cover(table: Record, near: int, far: int) -> bool:
+    return near == far and (table.strict_doubles or not is_dead_double(table, near))
+
+
+@kernel
+def _is_allowed(table: Record, move: int, can_play: bool) -> bool:
+    """May the mover draw, pass or knock?"""
+    if table.phase == KNOCKING:
+        return move != DRAW
+    if table.phase == CHAIN:
+        return move == PASS
+    if can_play or table.phase == OVER:
+        return False
+    return move == (DRAW if table.phase == TURN and table.boneyard else PASS)
+
+
+@kernel
+def is_legal(table: Record, hand: Array, move: int) -> bool:
+    trains = usable_trains(table)
+    if not is_play(move):
+        return _is_allowed(table, move, holds_any(hand, open_numbers(table.ends, trains)))
+    train, near = train_of(move), near_of(move)
+    return has(trains, train) and near == table.ends[train] and has(hand[near], far_of(move))
+
+
+@kernel
+def legal_moves(table: Record, hand: Array, moves: Array) -> int:
+    """Write the mover's legal moves, in the order of their action numbers, and return how many."""
+    trains = usable_trains(table)
+    plays = 0
+    for slot in range(table.players + 1):
+        train = train_in_slot(table, table.seat, slot)
+        near = table.ends[train]
+        fars = hand[near] if has(trains, train) else 0
+        while fars:
+            moves[plays] = make_play(train, near, lowest_bit(fars))
+            plays += 1
+            fars &= fars - 1
+    count = plays
+    for move in range(DRAW, KNOCK + 1):
+        if _is_allowed(table, move, plays > 0):
+            moves[count] = move
+            count += 1
+    return count

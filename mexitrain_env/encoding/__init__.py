@@ -1,0 +1,1 @@
+"""The game as numbers: actions, observations, move features and rewards."""

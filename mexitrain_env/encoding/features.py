@@ -1,0 +1,54 @@
+"""A row of features for each legal move, made from the table and the mover's hand alone."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.jit import kernel
+from ..core.machine import as_record, scratch
+from ..core.table import MAX_MOVES, Array, Record, is_play
+from .beliefs import BELIEFS, form_beliefs
+from .feature_names import FEATURE_COUNT, FEATURE_ROW
+from .hand_features import (
+    hold_within_limit,
+    write_chain_features,
+    write_hurry_features,
+    write_planner_features,
+    write_spare_features,
+)
+from .lookahead import PLAN, plan_after, plan_now
+from .table_features import write_end_features, write_reply_features, write_situation_features
+
+MAX_FEATURE_FLOATS = MAX_MOVES * FEATURE_COUNT
+
+
+@kernel
+def describe_moves(table: Record, hand: Array, moves: Array, rows: Array) -> None:
+    """Write FEATURE_COUNT floats for each of the mover's legal moves, one row after another."""
+    plans, beliefs = scratch(2, PLAN), scratch(1, BELIEFS)[0]
+    now, plan = plans[0], plans[1]
+    plan_now(table, hand, table.seat, now)
+    form_beliefs(table, hand, beliefs)
+    situation = scratch(FEATURE_COUNT, np.float32)
+    for column in range(FEATURE_COUNT):
+        situation[column] = 0
+    write_situation_features(table, hand, beliefs, as_record(situation, FEATURE_ROW))
+
+    hurried, most_hurried = scratch(MAX_MOVES, np.float64), 0.0
+    for index in range(len(moves)):
+        move, floats = moves[index], rows[index * FEATURE_COUNT :]
+        for column in range(FEATURE_COUNT):
+            floats[column] = situation[column]
+        row = as_record(floats, FEATURE_ROW)
+        plan_after(table, now, move, plan)
+        write_planner_features(table, now, plan, move, row)
+        write_chain_features(table, now, plan, row)
+        write_spare_features(table, beliefs, plan, row)
+        write_reply_features(table, beliefs, plan, row)
+        if is_play(move):
+            write_end_features(table, beliefs, now, plan, move, row)
+        hurried[index] = write_hurry_features(table, plan, row)
+        most_hurried = max(most_hurried, hurried[index])
+    for index in range(len(moves)):
+        as_record(rows[index * FEATURE_COUNT :], FEATURE_ROW).hurried_gain = hurried[index] - most_hurried
+    hold_within_limit(rows[: len(moves) * FEATURE_COUNT])

@@ -1,0 +1,110 @@
+"""Reading files as people save them, and writing files so that a crash loses nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import tomllib
+import uuid
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from .errors import MexitrainError, shown
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 2_000_000
+MAX_NESTING = 16
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise MexitrainError(f"{path}: cannot be read: {reason}. Check the path") from None
+    if len(content) > limit:
+        raise MexitrainError(f"{path}: is over the limit of {limit:,} bytes. Is it the right file?")
+    if not content.strip():
+        raise MexitrainError(f"{path}: is empty. Is it the right file?")
+    return content
+
+
+def read_json(path: PathLike) -> Any:
+    return parse_json(read_bytes(path, MAX_TEXT_BYTES), str(path))
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    return parse_toml(_decode(read_bytes(path, MAX_TEXT_BYTES), str(path)), str(path))
+
+
+def parse_json(content: bytes, source: str) -> Any:
+    """`source` says in messages where the content came from."""
+    text = _decode(content, source)
+    try:
+        return _shallow(json.loads(text, object_pairs_hook=_without_repeats))
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(source, "JSON", error) from None
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    try:
+        return _shallow(tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(source, "TOML", error) from None
+
+
+def write_atomically(path: PathLike, content: bytes) -> None:
+    """Afterwards the file is either whole and new, or as it was before."""
+    target = Path(path)
+    partial = target.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(partial, target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise MexitrainError(
+            f"{path}: cannot be written: {error.strerror}. Free some space or choose another place"
+        ) from None
+
+
+def _decode(content: bytes, source: str) -> str:
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeError:
+        raise MexitrainError(f"{source}: is not text in UTF-8 or UTF-16. Save it as UTF-8") from None
+
+
+def _unreadable(source: str, language: str, error: Exception) -> MexitrainError:
+    reason = f"it nests deeper than {MAX_NESTING} levels" if isinstance(error, RecursionError) else error
+    return MexitrainError(f"{source}: is not valid {language}: {reason}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {shown(key)} is given twice")
+        mapping[key] = value
+    return mapping
+
+
+def _shallow(document: Any) -> Any:
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        containers = [
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, dict | list)
+        ]
+        level = [item for container in containers for item in container]
+    if level:
+        raise RecursionError
+    return document

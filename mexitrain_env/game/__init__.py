@@ -1,0 +1,1 @@
+"""The checked API over the kernels: Rules, Game, View, notation, records and Batch."""

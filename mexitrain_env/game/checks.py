@@ -1,0 +1,46 @@
+"""Checks on the arguments that programs pass."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.chance import SEED_LIMIT
+from ..errors import MexitrainError, shown, unknown_name
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def check_integer(name: str, value: Any, low: int, high: int | None = None) -> int:
+    if not is_integer(value) or value < low or (high is not None and value > high):
+        allowed = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise MexitrainError(f"{name} must be a whole number {allowed}, not {shown(value)}")
+    return int(value)
+
+
+def check_switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise MexitrainError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise unknown_name(name, value, choices)
+    return value
+
+
+def check_seed(seed: object) -> int:
+    """A seed that fits the kernels: a fresh one for None, and a hash of one that is too long."""
+    if seed is None:
+        return secrets.randbelow(SEED_LIMIT)
+    number = check_integer("seed", seed, 0)
+    if number < SEED_LIMIT:
+        return number
+    return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()) % SEED_LIMIT

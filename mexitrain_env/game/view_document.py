@@ -1,0 +1,243 @@
+"""A view as other programs and people write it: its schema, and the checks that it could be real."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+
+from ..core import table as codes
+from ..core.legal import needs_cover
+from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, NO_TRAIN, Record
+from ..errors import MexitrainError, shown
+from ..schema import AnyCase, Count, Document, plain_name
+from .checks import is_integer
+from .notation import Move, Tile, Train, encode_move, masks_of, train_index
+from .rules import Rules, RulesDocument, new_tables
+from .view import PHASES, VIEW_VERSION, View
+
+Item = TypeVar("Item")
+
+
+def _train(value: Any) -> Train:
+    name = plain_name(value)
+    if name in ("m", "mexican"):
+        return "m"
+    if (is_integer(name) and 0 <= name < MAX_PLAYERS) or name in list("01234567"):
+        return int(name)
+    raise MexitrainError(f'{shown(value)} is not a train. Give a seat number or "m"')
+
+
+def _known_version(value: Any) -> Any:
+    if is_integer(value) and value > VIEW_VERSION:
+        raise MexitrainError(f"this release reads views up to version {VIEW_VERSION}. Upgrade mexitrain")
+    return value
+
+
+_PAIR_SCHEMA = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
+_TILE_SCHEMA = {"anyOf": [{"type": "string", "examples": ["12-5"]}, _PAIR_SCHEMA]}
+_TRAIN_SCHEMA = {"anyOf": [{"type": "integer", "minimum": 0, "maximum": MAX_PLAYERS - 1}, {"const": "m"}]}
+
+AnyTile = Annotated[Tile, PlainValidator(Tile.parse), WithJsonSchema(_TILE_SCHEMA)]
+Tiles = Annotated[list[AnyTile], Field(max_length=MAX_TILES)]
+AnyTrain = Annotated[Any, PlainValidator(_train), WithJsonSchema(_TRAIN_SCHEMA)]
+PerSeat = Annotated[list[Item], Field(max_length=MAX_PLAYERS)]
+PerNumber = Annotated[list[Item], Field(max_length=MAX_NUMBERS)]
+
+
+def _up_to(limit: int) -> Any:
+    return Annotated[int, Field(ge=0, le=limit), *Count.__metadata__]  # type: ignore[attr-defined]
+
+
+Seat: Any = _up_to(MAX_PLAYERS - 1)
+Pip: Any = _up_to(MAX_NUMBERS - 1)
+HandSize: Any = _up_to(126)  # No hand can grow larger, and the table stores a hand's bounds in int8.
+TileCount: Any = _up_to(MAX_TILES)
+Turns: Any = _up_to(10_000)
+Total: Any = _up_to(100_000)
+
+
+class Evidence(Document):
+    """What each seat's moves in this round have shown. Rivals play a little better with it."""
+
+    may_hold: PerSeat[PerNumber[HandSize]] | None = Field(
+        None, description="For each seat and number: at most this many of the seat's tiles show it."
+    )
+    declined: PerSeat[PerNumber[Pip]] | None = Field(
+        None, description="For each seat: the numbers it left on offer to play on its own closed train."
+    )
+    own_streak: PerSeat[TileCount] | None = Field(
+        None, description="For each seat: its plays in a row on its own train."
+    )
+    draws: PerSeat[TileCount] | None = Field(None, description="For each seat: how often it has had to draw.")
+
+
+class ViewDocument(Document):
+    """All that one seat knows about a game of Mexican Train. Seats and rounds count from 0."""
+
+    version: Annotated[Count, Field(ge=1), BeforeValidator(_known_version)] = VIEW_VERSION
+    rules: RulesDocument = RulesDocument()
+    seat: Seat = Field(description="The seat that holds `hand`.")
+    to_move: Seat | None = Field(None, description="Whose move it is. By default, `seat`.")
+    phase: Annotated[Literal["turn", "drawn", "chain", "knock", "over"], AnyCase] = Field(
+        "turn", description="What the mover is asked: a turn, after its draw, an opening chain, or to knock."
+    )
+    round: Pip = Field(description="The engine is the double of `max_pip - round`.")
+    rounds_left: Pip | None = Field(None, description="Rounds after this one. By default, the rest.")
+    turn: Turns | None = Field(None, description="How often play has moved to the next seat in this round.")
+    hand: Tiles
+    trains: PerSeat[Tiles] = Field(description="Each seat's train, from the hub outwards.")
+    mexican: Tiles = Field([], description="The Mexican train, from the hub outwards.")
+    open_trains: PerSeat[Seat] = Field([], description="The seats whose train has a marker.")
+    pending_double: AnyTrain | None = Field(
+        None, description="The train whose double must be covered. By default, worked out from the trains."
+    )
+    hand_sizes: PerSeat[HandSize] = Field(description="How many tiles each seat holds.")
+    boneyard: TileCount | None = Field(None, description="Tiles left to draw. By default, all the others.")
+    totals: PerSeat[Total] | None = Field(None, description="Each seat's score over the finished rounds.")
+    evidence: Evidence = Evidence()
+
+    def model_post_init(self, _context: Any) -> None:
+        self.to_view()
+
+    def to_view(self) -> View:
+        rules = self.rules.to_rules()
+        self._check_seats(rules)
+        tables = new_tables(rules, 1)
+        table = tables[0]
+        self._set_round(table, rules)
+        plays = self._lay_trains(table, rules)
+        self._set_counts(table, rules, len(plays))
+        self._set_pending(table, plays)
+        self._set_turn(table, rules)
+        self._set_evidence(table, rules)
+        hand = np.array(masks_of(self.hand, rules.max_pip + 1), np.int32)
+        return View(rules, self.seat, tables.tobytes(), hand, [encode_move(play) for play in plays])
+
+    def _check_seats(self, rules: Rules) -> None:
+        players = rules.players
+        per_seat = {"trains": self.trains, "hand_sizes": self.hand_sizes, "totals": self.totals}
+        per_seat |= {f"evidence.{name}": values for name, values in self.evidence}
+        for name, values in per_seat.items():
+            if values is not None:
+                _require(len(values) == players, name, f"has {len(values)} entries for {players} players")
+        seats = {"seat": [self.seat], "to_move": [self.to_move], "open_trains": self.open_trains}
+        for name, values in (seats | {"pending_double": [self.pending_double]}).items():
+            for seat in filter(is_integer, values):
+                _require(seat < players, name, f"there is no seat {seat}: seats run from 0 to {players - 1}")
+        _require(len(set(self.open_trains)) == len(self.open_trains), "open_trains", "lists a seat twice")
+
+    def _set_round(self, table: Record, rules: Rules) -> None:
+        last = rules.round_count - 1
+        _require(self.round <= last, "round", f"rounds run from 0 to {last} under these rules")
+        left = last - self.round if self.rounds_left is None else self.rounds_left
+        _require(self.round + left <= last, "rounds_left", f"at most {last - self.round} rounds can follow")
+        table["round"], table["last_round"] = self.round, self.round + left
+        table["totals"][: rules.players] = self.totals or 0
+
+    def _lay_trains(self, table: Record, rules: Rules) -> list[Move]:
+        engine = rules.max_pip - self.round
+        places = {Tile(engine, engine): "the hub"}
+        trains: dict[Train, list[Tile]] = {**dict(enumerate(self.trains)), "m": self.mexican}
+        named = {"mexican" if train == "m" else f"trains[{train}]": tiles for train, tiles in trains.items()}
+        for name, tiles in (named | {"hand": self.hand}).items():
+            for tile in tiles:
+                same = tile.high_first()
+                _require(same.near <= rules.max_pip, name, f"{tile} is not in a double-{rules.max_pip} set")
+                _require(same not in places, name, f"{tile} appears twice: it is also in {places.get(same)}")
+                places[same] = name
+        table["played"] = masks_of([tile for tile, place in places.items() if place != "hand"], MAX_NUMBERS)
+        table["ends"] = engine
+        plays = []
+        for name, (train, tiles) in zip(named, trains.items(), strict=True):
+            end = engine
+            for tile in tiles:
+                _require(end in tile, name, f"{tile} does not match the open end, which is {end} there")
+                plays.append(Move("play", Tile(end, tile.pips - end), train))
+                end = tile.pips - end
+            table["ends"][train_index(train)], table["lengths"][train_index(train)] = end, len(tiles)
+        table["markers"] = sum(1 << seat for seat in self.open_trains)
+        return plays
+
+    def _set_counts(self, table: Record, rules: Rules, laid: int) -> None:
+        held, sizes = len(self.hand), self.hand_sizes
+        _require(
+            sizes[self.seat] == held,
+            "hand_sizes",
+            f"gives seat {self.seat} {sizes[self.seat]} tiles, but hand lists {held}",
+        )
+        _require(self.phase == "over" or all(sizes), "hand_sizes", "a seat with no tiles has ended the round")
+        rest = rules.set_size - 1 - laid - sum(sizes)
+        _require(rest >= 0, "hand_sizes", f"the hands and the table have {-rest} more tiles than the set")
+        _require(
+            self.boneyard in (None, rest),
+            "boneyard",
+            f"the other counts leave {rest} tiles, not {self.boneyard}",
+        )
+        table["hand_sizes"][: rules.players], table["boneyard"] = sizes, rest
+
+    def _set_pending(self, table: Record, plays: list[Move]) -> None:
+        last_tiles = {train: tile for _, tile, train in plays if tile is not None and train is not None}
+        doubles = {train: tile for train, tile in last_tiles.items() if tile.near == tile.far}
+        live = [train for train, tile in doubles.items() if needs_cover(table, tile.near, tile.far)]
+        if self.phase == "over":
+            _require(
+                self.pending_double in (None, *doubles),
+                "pending_double",
+                "that train does not end in a double",
+            )
+            pending = self.pending_double
+        else:
+            _require(
+                len(live) < 2, "trains", f"trains {live} each end in an uncovered double, and only one can"
+            )
+            pending = live[0] if live else None
+            actual = (
+                f"the uncovered double is on train {pending}" if live else "no train ends in a live double"
+            )
+            _require(self.pending_double in (None, pending), "pending_double", actual)
+        table["pending"] = NO_TRAIN if pending is None else train_index(pending)
+
+    def _set_turn(self, table: Record, rules: Rules) -> None:
+        mover = self.seat if self.to_move is None else self.to_move
+        has_moved = (self.trains[mover] or mover in self.open_trains) and self.phase != "chain"
+        guess = (mover - self.round) % rules.players + (rules.players if has_moved else 0)
+        table["seat"], table["phase"] = mover, PHASES.index(self.phase)
+        table["turn"] = guess if self.turn is None else self.turn
+        if table["phase"] == codes.KNOCKING:
+            _require(
+                rules.knock and self.hand_sizes[mover] == 1,
+                "phase",
+                "'knock' needs the knock rule and one tile in the mover's hand",
+            )
+        if table["phase"] == codes.CHAIN:
+            possible = rules.opening_chain and table["pending"] == NO_TRAIN and self.trains[mover]
+            _require(
+                possible,
+                "phase",
+                "'chain' needs the opening_chain rule, and a non-double just laid on the mover's train",
+            )
+
+    def _set_evidence(self, table: Record, rules: Rules) -> None:
+        players, numbers, evidence = rules.players, rules.max_pip + 1, self.evidence
+        for seat, held in enumerate(self.hand_sizes):
+            bounds = [held] * numbers if evidence.may_hold is None else evidence.may_hold[seat]
+            _require(
+                len(bounds) == numbers,
+                f"evidence.may_hold[{seat}]",
+                f"needs {numbers} entries, one for each number",
+            )
+            table["may_hold"][seat, :numbers] = bounds
+            declined = set(evidence.declined[seat] if evidence.declined else ())
+            _require(
+                declined <= set(range(numbers)), f"evidence.declined[{seat}]", "has a number beyond the set"
+            )
+            table["declined"][seat] = sum(1 << number for number in declined)
+        table["own_streak"][:players] = evidence.own_streak or 0
+        table["draws"][:players] = evidence.draws or [seat in self.open_trains for seat in range(players)]
+
+
+def _require(condition: object, field: str, cause: str) -> None:
+    if not condition:
+        raise MexitrainError(f"{field}: {cause}")

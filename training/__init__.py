@@ -1,0 +1,1 @@
+"""Trainers, adapters for RL libraries, and export. Importing this package alone does not import torch."""
