@@ -1,0 +1,102 @@
+"""The table as text: plain ASCII in 80 columns, with ANSI colours on request."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import click
+
+from ..game.notation import Tile
+from ..game.view import View
+from .captions import counted, faces_up, heading, seat_names, status
+from .palette import PIP_COLOURS
+
+WIDTH = 80
+
+_HUB_WIDTH = 9
+_FACE_DOWN = "#"
+_WHITE, _GREY = 231, 244  # of the 256 terminal colours
+
+
+def render_text(
+    view: View,
+    hands: Sequence[Sequence[Tile]] | None = None,
+    *,
+    colour: bool = True,
+    names: Sequence[str] | None = None,
+) -> str:
+    """Without `hands`, one list of tiles for each seat, only the view's own hand is face up."""
+    called = seat_names(view, names)
+    labels = [f"{seat} {name}" if names else name for seat, name in enumerate(called)]
+    lines = [
+        click.style(f"{heading(view)}, {counted(view.boneyard, 'tile')} in the boneyard", bold=True),
+        *_around_hub(view.engine, _trains(view, [*labels, "m Mexican" if names else "Mexican"])),
+        *_hands(view, faces_up(view, hands), labels),
+        "",
+        click.style(status(view, called), bold=True),
+    ]
+    text = "\n".join(line.rstrip() for line in lines)
+    return text if colour else click.unstyle(text)
+
+
+@functools.cache
+def _domino(tile: Tile) -> str:
+    from rich.color import Color, ColorSystem
+
+    near, far = (
+        click.style(n, fg=Color.from_rgb(*PIP_COLOURS[n]).downgrade(ColorSystem.EIGHT_BIT).number, bg=_WHITE)
+        for n in tile
+    )
+    left, bar, right = (click.style(mark, fg=_GREY, bg=_WHITE) for mark in "[|]")
+    return left + near + bar + far + right
+
+
+def _trains(view: View, labels: list[str]) -> list[str]:
+    width, ends, lines = max(map(len, labels)), view.ends, []
+    for label, (train, tiles) in zip(labels, view.trains.items(), strict=True):
+        is_open = train == "m" or train in view.open_trains
+        marker = click.style("OPEN", fg="green", bold=True) if is_open else "    "
+        pieces = [_domino(tile) for tile in tiles]
+        if train == view.pending_double:
+            pieces.append(click.style("<< COVER", fg="red", bold=True))
+        start = f"-- {label:<{width}} {marker} end {ends[train]:<2}"
+        lines += _wrapped(start, pieces, WIDTH - _HUB_WIDTH)
+    return lines
+
+
+def _around_hub(engine: int, trains: list[str]) -> list[str]:
+    """Draw the hub down the left of the trains, with the engine in its middle."""
+    tile = Tile(engine, engine)
+    edge = "+" + "-" * (_HUB_WIDTH - 2) + "+"
+    lines = [edge]
+    for row, train in enumerate(trains):
+        inside = " " * (_HUB_WIDTH - 2)
+        if row == len(trains) // 2:
+            inside = f"[{engine}|{engine}]".center(len(inside)).replace(f"[{engine}|{engine}]", _domino(tile))
+        lines.append(f"|{inside}{'+' if train.startswith('-') else '|'}{train}")
+    return [*lines, edge]
+
+
+def _hands(view: View, shown: dict[int, Sequence[Tile]], labels: list[str]) -> list[str]:
+    width = max(map(len, labels))
+    lines = [f"  {'':<{width}} Score Tiles"]
+    for seat, (label, total, held) in enumerate(zip(labels, view.totals, view.hand_sizes, strict=True)):
+        pointer = ">" if seat == view.to_move and not view.over else " "
+        pieces = [_domino(Tile(*tile)) for tile in shown[seat]] if seat in shown else [_FACE_DOWN] * held
+        lines += _wrapped(f"{pointer} {label:<{width}} {total:>5} {held:>5} ", pieces, WIDTH)
+    return lines
+
+
+def _wrapped(start: str, pieces: list[str], width: int) -> list[str]:
+    """`textwrap` would count the colour codes."""
+    indent = len(click.unstyle(start))
+    lines, used = [start], indent
+    for piece in pieces:
+        length = 1 + len(click.unstyle(piece))
+        if used + length > width:
+            lines.append(" " * indent)
+            used = indent
+        lines[-1] += " " + piece
+        used += length
+    return lines
