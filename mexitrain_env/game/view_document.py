@@ -1,4 +1,4 @@
-"""A view as other programs and people write it: its schema, and the checks that it could be real."""
+"""A view as other programs and people write it: its schema, and how it becomes a View."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 
-from ..core import table as codes
 from ..core.legal import needs_cover
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, NO_TRAIN, Record
 from ..errors import MexitrainError, shown
 from ..schema import AnyCase, Count, Document, plain_name
+from . import view_checks
 from .checks import is_integer
 from .notation import Move, Tile, Train, encode_move, masks_of, train_index
 from .rules import Rules, RulesDocument, new_tables
 from .view import PHASES, VIEW_VERSION, View
+from .view_checks import require
 
 Item = TypeVar("Item")
 
@@ -110,10 +111,14 @@ class ViewDocument(Document):
         plays = self._lay_trains(table, rules)
         self._set_counts(table, rules, len(plays))
         self._set_pending(table, plays)
-        self._set_turn(table, rules)
+        table["seat"] = self.seat if self.to_move is None else self.to_move
+        table["phase"] = PHASES.index(self.phase)
         self._set_evidence(table, rules)
         hand = np.array(masks_of(self.hand, rules.max_pip + 1), np.int32)
-        return View(rules, self.seat, tables.tobytes(), hand, [encode_move(play) for play in plays])
+        view = View(rules, self.seat, tables.tobytes(), hand, [encode_move(play) for play in plays])
+        view._table["turn"] = turn = self._guess_turn(view) if self.turn is None else self.turn
+        self._check_could_be_real(view, turn)
+        return view
 
     def _check_seats(self, rules: Rules) -> None:
         players = rules.players
@@ -121,18 +126,19 @@ class ViewDocument(Document):
         per_seat |= {f"evidence.{name}": values for name, values in self.evidence}
         for name, values in per_seat.items():
             if values is not None:
-                _require(len(values) == players, name, f"has {len(values)} entries for {players} players")
+                require(len(values) == players, name, f"has {len(values)} entries for {players} players")
         seats = {"seat": [self.seat], "to_move": [self.to_move], "open_trains": self.open_trains}
         for name, values in (seats | {"pending_double": [self.pending_double]}).items():
             for seat in filter(is_integer, values):
-                _require(seat < players, name, f"there is no seat {seat}: seats run from 0 to {players - 1}")
-        _require(len(set(self.open_trains)) == len(self.open_trains), "open_trains", "lists a seat twice")
+                require(seat < players, name, f"there is no seat {seat}: seats run from 0 to {players - 1}")
+        require(len(set(self.open_trains)) == len(self.open_trains), "open_trains", "lists a seat twice")
 
     def _set_round(self, table: Record, rules: Rules) -> None:
         last = rules.round_count - 1
-        _require(self.round <= last, "round", f"rounds run from 0 to {last} under these rules")
-        left = last - self.round if self.rounds_left is None else self.rounds_left
-        _require(self.round + left <= last, "rounds_left", f"at most {last - self.round} rounds can follow")
+        require(self.round <= last, "round", f"rounds run from 0 to {last} under these rules")
+        usual = 0 if self.phase == "over" else last - self.round
+        left = usual if self.rounds_left is None else self.rounds_left
+        require(self.round + left <= last, "rounds_left", f"at most {last - self.round} rounds can follow")
         table["round"], table["last_round"] = self.round, self.round + left
         table["totals"][: rules.players] = self.totals or 0
 
@@ -144,8 +150,8 @@ class ViewDocument(Document):
         for name, tiles in (named | {"hand": self.hand}).items():
             for tile in tiles:
                 same = tile.high_first()
-                _require(same.near <= rules.max_pip, name, f"{tile} is not in a double-{rules.max_pip} set")
-                _require(same not in places, name, f"{tile} appears twice: it is also in {places.get(same)}")
+                require(same.near <= rules.max_pip, name, f"{tile} is not in a double-{rules.max_pip} set")
+                require(same not in places, name, f"{tile} appears twice: it is also in {places.get(same)}")
                 places[same] = name
         table["played"] = masks_of([tile for tile, place in places.items() if place != "hand"], MAX_NUMBERS)
         table["ends"] = engine
@@ -153,7 +159,7 @@ class ViewDocument(Document):
         for name, (train, tiles) in zip(named, trains.items(), strict=True):
             end = engine
             for tile in tiles:
-                _require(end in tile, name, f"{tile} does not match the open end, which is {end} there")
+                require(end in tile, name, f"{tile} does not match the open end, which is {end} there")
                 plays.append(Move("play", Tile(end, tile.pips - end), train))
                 end = tile.pips - end
             table["ends"][train_index(train)], table["lengths"][train_index(train)] = end, len(tiles)
@@ -162,15 +168,15 @@ class ViewDocument(Document):
 
     def _set_counts(self, table: Record, rules: Rules, laid: int) -> None:
         held, sizes = len(self.hand), self.hand_sizes
-        _require(
+        require(
             sizes[self.seat] == held,
             "hand_sizes",
             f"gives seat {self.seat} {sizes[self.seat]} tiles, but hand lists {held}",
         )
-        _require(self.phase == "over" or all(sizes), "hand_sizes", "a seat with no tiles has ended the round")
+        require(self.phase == "over" or all(sizes), "hand_sizes", "a seat with no tiles has ended the round")
         rest = rules.set_size - 1 - laid - sum(sizes)
-        _require(rest >= 0, "hand_sizes", f"the hands and the table have {-rest} more tiles than the set")
-        _require(
+        require(rest >= 0, "hand_sizes", f"the hands and the table have {-rest} more tiles than the set")
+        require(
             self.boneyard in (None, rest),
             "boneyard",
             f"the other counts leave {rest} tiles, not {self.boneyard}",
@@ -182,62 +188,56 @@ class ViewDocument(Document):
         doubles = {train: tile for train, tile in last_tiles.items() if tile.near == tile.far}
         live = [train for train, tile in doubles.items() if needs_cover(table, tile.near, tile.far)]
         if self.phase == "over":
-            _require(
+            require(
                 self.pending_double in (None, *doubles),
                 "pending_double",
                 "that train does not end in a double",
             )
             pending = self.pending_double
         else:
-            _require(
+            require(
                 len(live) < 2, "trains", f"trains {live} each end in an uncovered double, and only one can"
             )
             pending = live[0] if live else None
             actual = (
                 f"the uncovered double is on train {pending}" if live else "no train ends in a live double"
             )
-            _require(self.pending_double in (None, pending), "pending_double", actual)
+            require(self.pending_double in (None, pending), "pending_double", actual)
         table["pending"] = NO_TRAIN if pending is None else train_index(pending)
 
-    def _set_turn(self, table: Record, rules: Rules) -> None:
-        mover = self.seat if self.to_move is None else self.to_move
-        has_moved = (self.trains[mover] or mover in self.open_trains) and self.phase != "chain"
-        guess = (mover - self.round) % rules.players + (rules.players if has_moved else 0)
-        table["seat"], table["phase"] = mover, PHASES.index(self.phase)
-        table["turn"] = guess if self.turn is None else self.turn
-        if table["phase"] == codes.KNOCKING:
-            _require(
-                rules.knock and self.hand_sizes[mover] == 1,
-                "phase",
-                "'knock' needs the knock rule and one tile in the mover's hand",
-            )
-        if table["phase"] == codes.CHAIN:
-            possible = rules.opening_chain and table["pending"] == NO_TRAIN and self.trains[mover]
-            _require(
-                possible,
-                "phase",
-                "'chain' needs the opening_chain rule, and a non-double just laid on the mover's train",
-            )
+    def _guess_turn(self, view: View) -> int:
+        """A later lap of the table, unless nothing shows that the mover's first turn is behind it."""
+        players, mover = view.rules.players, view.to_move
+        place = (mover - self.round) % players
+        later = any((seat - self.round) % players > place for seat in view_checks.seats_that_moved(view))
+        own = self.trains[mover] or mover in self.open_trains
+        return place + (players if (later or own) and self.phase != "chain" else 0)
+
+    def _check_could_be_real(self, view: View, turn: int) -> None:
+        view_checks.check_counts(view)
+        view_checks.check_phase(view)
+        view_checks.check_turn(view, turn)
+        if self.evidence.may_hold is not None:
+            view_checks.check_may_hold(view, self.evidence.may_hold)
+        if self.evidence.own_streak is not None:
+            view_checks.check_streaks(view, self.evidence.own_streak)
+        if self.evidence.draws is not None:
+            view_checks.check_draws(view, self.evidence.draws)
 
     def _set_evidence(self, table: Record, rules: Rules) -> None:
         players, numbers, evidence = rules.players, rules.max_pip + 1, self.evidence
         for seat, held in enumerate(self.hand_sizes):
             bounds = [held] * numbers if evidence.may_hold is None else evidence.may_hold[seat]
-            _require(
+            require(
                 len(bounds) == numbers,
                 f"evidence.may_hold[{seat}]",
                 f"needs {numbers} entries, one for each number",
             )
             table["may_hold"][seat, :numbers] = bounds
             declined = set(evidence.declined[seat] if evidence.declined else ())
-            _require(
+            require(
                 declined <= set(range(numbers)), f"evidence.declined[{seat}]", "has a number beyond the set"
             )
             table["declined"][seat] = sum(1 << number for number in declined)
         table["own_streak"][:players] = evidence.own_streak or 0
         table["draws"][:players] = evidence.draws or [seat in self.open_trains for seat in range(players)]
-
-
-def _require(condition: object, field: str, cause: str) -> None:
-    if not condition:
-        raise MexitrainError(f"{field}: {cause}")
