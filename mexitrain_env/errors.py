@@ -24,7 +24,9 @@ def missing_extra(task: str, extra: str) -> MexitrainError:
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> MexitrainError:
     """The error for a mistyped name: it gives the nearest valid one, and lists them all."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(name)[:80], names, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(
+        name[:80] if isinstance(name, str) else shown(name), names, n=1, cutoff=0.5
+    )
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return MexitrainError(f"unknown {kind} {shown(name)}.{hint} Choose from: {', '.join(names)}")
 
@@ -35,4 +37,6 @@ def shown(value: object) -> str:
         text = " ".join(repr(value).split())
     except ValueError:  # Python refuses to print an integer of thousands of digits.
         return "a huge number"
+    except RecursionError:
+        return "a deeply nested value"
     return text if len(text) <= 60 else text[:57] + "..."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import tomllib
@@ -18,12 +19,12 @@ MAX_NESTING = 16
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
+    _check_path(path)
     try:
         with open(path, "rb") as file:
             content = file.read(limit + 1)
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise MexitrainError(f"{path}: cannot be read: {reason}. Check the path") from None
+    except OSError as error:
+        raise MexitrainError(f"{path}: cannot be read: {error.strerror}. Check the path") from None
     if len(content) > limit:
         raise MexitrainError(f"{path}: is over the limit of {limit:,} bytes. Is it the right file?")
     if not content.strip():
@@ -57,6 +58,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
 
 def write_atomically(path: PathLike, content: bytes) -> None:
     """Afterwards the file is either whole and new, or as it was before."""
+    _check_path(path)
     target = Path(path)
     partial = target.parent / f".{uuid.uuid4().hex}.partial"
     try:
@@ -73,6 +75,14 @@ def write_atomically(path: PathLike, content: bytes) -> None:
         raise MexitrainError(
             f"{path}: cannot be written: {error.strerror}. Free some space or choose another place"
         ) from None
+
+
+def _check_path(path: Any) -> None:
+    """`open` would take a number as a file descriptor, and close it."""
+    with contextlib.suppress(TypeError, UnicodeError):
+        if b"\0" not in os.fsencode(path):
+            return
+    raise MexitrainError(f"{shown(path)} is not a path. Give a file's name")
 
 
 def _decode(content: bytes, source: str) -> str:

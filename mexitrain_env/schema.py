@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -26,8 +27,9 @@ def _whole_number(value: Any) -> Any:
     if isinstance(value, str):
         if re.fullmatch(r"\s*\d{1,3}([.,]\d{3})+\s*", value):
             raise MexitrainError(f"{shown(value)} can be read two ways. Write it without separators")
-        if re.fullmatch(r"\s*[\d_.]+[eE]\+?\d{1,2}\s*", value):
-            return float(value)
+        if re.fullmatch(r"\s*\d[\d_]{0,30}(\.\d{0,30})?[eE]\+?\d{1,2}\s*", value):
+            exact = Decimal(value)  # A float would change the digits of a long seed.
+            return int(exact) if exact == int(exact) else value
     return _not_a_switch(value)
 
 
@@ -78,7 +80,8 @@ def check_format(data: Any, name: str, newest: int, source: str) -> None:
     version = header.get("version")
     if isinstance(version, int | float) and version > newest:
         raise MexitrainError(
-            f"{source}: has format version {shown(version)}, and this release reads up to {newest}. Upgrade mexitrain"
+            f"{source}: has format version {shown(version)}, and this release reads up to {newest}. "
+            "Upgrade mexitrain"
         )
 
 

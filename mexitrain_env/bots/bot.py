@@ -10,7 +10,7 @@ import numpy as np
 from ..core.table import Array
 from ..encoding.feature_names import FEATURE_COUNT, FEATURES
 from ..errors import MexitrainError, shown
-from ..game.checks import check_seed
+from ..game.checks import check_choice, check_seed
 from ..game.notation import Move, decode_move
 from ..game.rules import Rules
 from ..game.view import View
@@ -43,7 +43,7 @@ class Bot:
 
     def __init__(self, name: str, rival: Rival | None = None, seed: int | None = None) -> None:
         """With no rival, `name` is one of HEURISTICS."""
-        self.name = name
+        self.name = check_choice("heuristic bot", name, list(HEURISTICS)) if rival is None else name
         self._rival = rival
         self._luck = np.array([check_seed(seed)], np.int64)
         self._roster = pack([self])

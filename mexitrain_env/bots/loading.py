@@ -42,7 +42,7 @@ def load_rival(bot: PathLike) -> Rival:
             return read_rival(path)
     path = Path(bot)
     if os.path.isdir(path) and os.fspath(bot):
-        if not (path / BEST_RIVAL).exists():
+        if not os.path.exists(path / BEST_RIVAL):
             raise MexitrainError(
                 f"{path}: has no {BEST_RIVAL}. Give a run folder that has saved a checkpoint"
             )

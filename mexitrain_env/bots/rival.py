@@ -49,7 +49,8 @@ class Rival:
         for index, (weights, biases) in enumerate(self.layers):
             if biases.ndim != 1 or weights.shape != (len(biases), width) or not 1 <= len(biases) <= MAX_WIDTH:
                 raise MexitrainError(
-                    f"layer {index} has shape {weights.shape}, but needs {width} inputs and 1 to {MAX_WIDTH} outputs"
+                    f"layer {index} has shape {weights.shape}, "
+                    f"but needs {width} inputs and 1 to {MAX_WIDTH} outputs"
                 )
             if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in (weights, biases)):
                 raise MexitrainError(f"layer {index} must hold finite float32 numbers")

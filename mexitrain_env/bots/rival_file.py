@@ -67,7 +67,14 @@ def save_rival(path: PathLike, rival: Rival, trainer: TrainerState | None = None
     }
     header = json.loads(json.dumps(header))  # The checksum must be of what a reader will get.
     metadata = json.dumps(header | {"checksum": digest(header, tensors)})
-    write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: metadata}))
+    content = safetensors.numpy.save(tensors, {_METADATA_KEY: metadata})
+    # Never put a file that cannot be read back in the place of one that can.
+    if len(content) > MAX_RIVAL_BYTES or _header_size(content) > MAX_TEXT_BYTES:
+        raise MexitrainError(
+            f"{path}: would be over the limit of {MAX_RIVAL_BYTES:,} bytes, or {MAX_TEXT_BYTES:,} of metadata"
+        )
+    parse_json(metadata.encode(), f"{path}: metadata")
+    write_atomically(path, content)
 
 
 def read_rival(path: PathLike) -> Rival:
@@ -94,8 +101,12 @@ def read_checkpoint(path: PathLike) -> tuple[Rival, TrainerState | None]:
     return rival, None if header.trainer is None else TrainerState(header.trainer, trainers)
 
 
+def _header_size(content: bytes) -> int:
+    return int.from_bytes(content[:8], "little")
+
+
 def _unpack(content: bytes, source: str) -> tuple[Any, dict[str, Array]]:
-    header_size = int.from_bytes(content[:8], "little")
+    header_size = _header_size(content)
     try:
         if header_size > MAX_TEXT_BYTES:
             raise ValueError
@@ -107,7 +118,8 @@ def _unpack(content: bytes, source: str) -> tuple[Any, dict[str, Array]]:
         return parse_json(metadata.encode(), source), tensors
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError):
         raise MexitrainError(
-            f"{source}: is not a whole rival file: it is cut off, damaged or of another kind. Copy or export it again"
+            f"{source}: is not a whole rival file: it is cut off, damaged or of another kind. "
+            "Copy or export it again"
         ) from None
 
 

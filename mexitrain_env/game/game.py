@@ -136,19 +136,16 @@ class Game:
             return self.clone()
         events = [(mover, decode_move(move), shown) for mover, move, shown in self._steps]
         deal = tiles_of(self._deck.tobytes())
-        while True:  # Seldom more than once: a deal is turned down only if it would have blocked the round.
-            twin = self.clone()
-            twin._seed = int(rng.integers(2**63))
-            deck = deck_of(resample_deal(self._rules, deal, events, seat, rng))
-            twin._decks, twin._steps = [*self._decks[: len(self._finished)], deck], []
-            twin._settle_deal()
-            twin._seat = int(twin._tables[0]["seat"])
-            for _, move, _ in self._steps:
-                twin._play_code(move)
-                if len(twin._scores) > len(self._scores):
-                    break
-            else:
-                return twin
+        twin = self.clone()
+        twin._seed = int(rng.integers(2**63))
+        deck = deck_of(resample_deal(self._rules, deal, events, seat, rng))
+        twin._decks, twin._steps = [*self._decks[: len(self._finished)], deck], []
+        twin._settle_deal()
+        twin._seat = int(twin._tables[0]["seat"])
+        # No new deal can block sooner: a block needs an empty boneyard and every train open to all.
+        for _, move, _ in self._steps:
+            twin._play_code(move)
+        return twin
 
     def finished_round(self, index: int) -> Game:
         """The round behind `scores[index]`, as a game of its own that shows how the table was left."""
