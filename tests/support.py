@@ -1,5 +1,6 @@
 """Helpers that many tests share."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -44,7 +45,7 @@ def untrained_rival(seed=0, observation=None, rules=None, features=FEATURES):
     rng = np.random.default_rng(seed)
     layers = tuple(
         ((rng.normal(size=(out, into)) / into**0.5).astype("f4"), rng.normal(0, 0.1, out).astype("f4"))
-        for into, out in zip(widths[:-1], widths[1:], strict=True)
+        for into, out in itertools.pairwise(widths)
     )
     if layout:
         return Rival("flat_mlp", "tanh", layers, tuple(layout.slices), rules, observation)

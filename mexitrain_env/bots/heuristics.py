@@ -26,13 +26,12 @@ from ..encoding.chain import TILE_WORTH
 from ..encoding.lookahead import PLAN, plan_after, plan_now
 
 # The strategist's priorities, in pips.
-_PER_WORTH_LOST = 10.0
-_CLOSING_OWN_TRAIN = 150.0
+_CLOSING_OWN_TRAIN = 100.0
 _SHEDDING_A_SPARE = 50.0
 _COVERING_OWN_DOUBLE = 25.0
 _STALLING_EVERY_RIVAL = 20.0
-_HAVING_TO_DRAW = -15.0
-_LEAVING_A_FIT_FOR_A_SPARE = 4.0
+_PER_WORTH_LOST = 2.5
+_PASSING = -1000.0
 
 
 @kernel
@@ -52,20 +51,20 @@ def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) ->
     plans = scratch(2, PLAN)
     now, after = plans[0], plans[1]
     plan_now(table, hand, table.seat, now)
-    can_keep_chain = False
-    for index in range(len(moves)):
-        can_keep_chain |= _keeps_chain(table, now, moves[index])
+    best_without_loss = -np.inf
     for index in range(len(moves)):
         move = moves[index]
-        if not is_play(move):
-            scores[index] = 0 if move == KNOCK else -np.inf
-        elif _keeps_chain(table, now, move):
-            scores[index] = _appeal(table, now, move)
-        elif can_keep_chain:  # It cannot be the best move, so the cost of another search is saved.
-            scores[index] = _appeal(table, now, move) - _PER_WORTH_LOST * 2 * TILE_WORTH
-        else:
-            plan_after(table, now, move, after)
-            scores[index] = _appeal(table, now, move) - _PER_WORTH_LOST * after.loss
+        scores[index] = _appeal(table, hand, move) if is_play(move) else 0 if move == KNOCK else _PASSING
+        if _keeps_chain(table, now, move):
+            best_without_loss = max(best_without_loss, scores[index])
+    for index in range(len(moves)):
+        move = moves[index]
+        if is_play(move) and not _keeps_chain(table, now, move):
+            loss = TILE_WORTH  # Stands in where the move cannot be the best, which saves a search.
+            if scores[index] > best_without_loss:
+                plan_after(table, now, move, after)
+                loss = after.loss
+            scores[index] -= _PER_WORTH_LOST * loss
 
 
 @kernel
@@ -81,20 +80,18 @@ def _keeps_chain(table: Record, now: Record, move: int) -> bool:
 
 
 @kernel
-def _appeal(table: Record, now: Record, play: int) -> float:
+def _appeal(table: Record, hand: Array, play: int) -> float:
     near, far = near_of(play), far_of(play)
     appeal = float(tile_score(table, near, far))
-    if train_of(play) == table.seat:
-        appeal += _CLOSING_OWN_TRAIN if has(table.markers, table.seat) else 0.0
-    else:
+    if train_of(play) != table.seat:
         appeal += _SHEDDING_A_SPARE
-        if near != far and now.spares[far] & ~(1 << near):
-            appeal += _LEAVING_A_FIT_FOR_A_SPARE
+    elif has(table.markers, table.seat):
+        appeal += _CLOSING_OWN_TRAIN
     if near != far:
         return appeal
-    if now.hand[far] & ~(1 << far) or not needs_cover(table, near, far):
+    if hand[far] & ~(1 << far) or not needs_cover(table, near, far):
         return appeal + _COVERING_OWN_DOUBLE
-    return appeal + _HAVING_TO_DRAW + _STALLING_EVERY_RIVAL * _chance_no_rival_holds(table, now.hand, far)
+    return appeal + _STALLING_EVERY_RIVAL * _chance_no_rival_holds(table, hand, far)
 
 
 @kernel
