@@ -1,0 +1,1 @@
+"""Thin adapters from Game and Batch to PettingZoo and Gymnasium."""
