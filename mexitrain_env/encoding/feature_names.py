@@ -128,7 +128,14 @@ SITUATION_FEATURES = {
     "rivals_streak": "the rivals' mean of plays in a row on their own train",
 }
 
-FEATURE_MEANINGS = PLANNER_FEATURES | HAND_FEATURES | HURRY_FEATURES | RIVAL_FEATURES | SITUATION_FEATURES
+FEATURE_GROUPS = {
+    "planner": PLANNER_FEATURES,
+    "hand": HAND_FEATURES,
+    "hurry": HURRY_FEATURES,
+    "rivals": RIVAL_FEATURES,
+    "situation": SITUATION_FEATURES,
+}
+FEATURE_MEANINGS = {name: meaning for group in FEATURE_GROUPS.values() for name, meaning in group.items()}
 FEATURES = tuple(FEATURE_MEANINGS)
 FEATURE_COUNT = len(FEATURES)
 PLANNER_WIDTH = len(PLANNER_FEATURES)

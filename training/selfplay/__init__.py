@@ -1,0 +1,1 @@
+"""Self-play PPO in plain torch, with games played in compiled code."""

@@ -1,0 +1,73 @@
+"""From a recipe to a finished or stopped run."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+from pathlib import Path
+
+import torch
+
+from mexitrain_env import load_bot
+from mexitrain_env.errors import MexitrainError
+
+from .ranks import join_ranks, rank_count
+from .recipe import Recipe, SB3Recipe
+from .run import Run, progress_bar, stop_requests
+from .run_folder import claim
+from .selfplay import trainer as selfplay
+from .selfplay.matchmaking import tables_of
+
+
+class Outcome(enum.Enum):
+    FINISHED = enum.auto()
+    STOPPED = enum.auto()
+    NOT_THE_WRITER = enum.auto()
+
+
+def launch(recipe: Recipe, folder: Path, resume: bool = False, overwrite: bool = False) -> Outcome:
+    _check_before_any_work(recipe)
+    torch.set_num_threads(recipe.threads)
+    with contextlib.ExitStack() as stack:
+        stop = stack.enter_context(stop_requests())
+        ranks = stack.enter_context(join_ranks(recipe.device))
+        run = state = refusal = None
+        if ranks.rank == 0:
+            try:
+                state = stack.enter_context(claim(folder, recipe, resume, overwrite))
+                run = Run(folder, recipe, state, stack.enter_context(progress_bar()))
+            except (MexitrainError, OSError) as error:
+                refusal = str(error)
+        state, refusal = ranks.from_first((state, refusal))
+        if refusal:
+            raise MexitrainError(refusal)
+        if isinstance(recipe, SB3Recipe):
+            from .sb3 import trainer as sb3  # Slow to import.
+
+            assert run is not None
+            steps = sb3.train(recipe, state, run, ranks.device, stop)
+        else:
+            steps = selfplay.train(recipe, state, run, ranks, stop)
+        if run is None:
+            return Outcome.NOT_THE_WRITER
+        run.save_curve()
+        return Outcome.FINISHED if steps >= recipe.steps else Outcome.STOPPED
+
+
+def _check_before_any_work(recipe: Recipe) -> None:
+    bots = {"evaluation.against": recipe.evaluation.against}
+    if isinstance(recipe, SB3Recipe):
+        bots["sb3.opponents"] = recipe.sb3.opponents
+        if rank_count() > 1:
+            raise MexitrainError('trainer: "sb3" runs in one process. Use a "selfplay" recipe under torchrun')
+    else:
+        bots |= {f"opponents.bots.{name}": name for name in recipe.opponents.bots}
+    for key, name in bots.items():
+        try:
+            bot = load_bot(name)
+            bot.check_table(recipe.rules.to_rules())
+            if key.startswith("opponents") and not isinstance(recipe, SB3Recipe):
+                for rules in tables_of(recipe):
+                    bot.check_table(rules)
+        except MexitrainError as error:
+            raise MexitrainError(f"{key}: {error}") from None

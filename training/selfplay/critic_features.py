@@ -1,0 +1,120 @@
+"""What the critic sees: every hand, and the top of the boneyard. No rival ever reads these."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mexitrain_env.core.jit import kernel
+from mexitrain_env.core.legal import holds_any, open_numbers, trains_for
+from mexitrain_env.core.machine import as_record, count_bits, scratch
+from mexitrain_env.core.scoring import hand_score, tile_score
+from mexitrain_env.core.table import (
+    MAX_PLAYERS,
+    NO_TRAIN,
+    Array,
+    Record,
+    far_of,
+    has,
+    near_of,
+    seat_after,
+    set_size,
+)
+from mexitrain_env.encoding.feature_names import FEATURES, SITUATION_FEATURES
+from mexitrain_env.encoding.hand_features import hand_unit
+from mexitrain_env.encoding.lookahead import PLAN, plan_now
+
+_SEAT_NAMES = (
+    "tiles pips chain_tiles chain_turns chain_pips spare_tiles spare_pips fitting_spares all_in_chain "
+    "nearly_out turns_needed turns_behind pips_at_end open can_play draw_fits distance holds_my_numbers"
+).split()
+_SEAT = np.dtype([(name, "f4") for name in _SEAT_NAMES])
+_SEAT_WIDTH = len(_SEAT_NAMES)
+_ALL_SEATS = MAX_PLAYERS * _SEAT_WIDTH
+
+_SITUATION_START = FEATURES.index(next(iter(SITUATION_FEATURES)))
+_SITUATION_WIDTH = len(SITUATION_FEATURES)
+
+# After the situation come summaries of: the mover, the next seat, the two rivals nearest to going
+# out, and the rivals' mean. So the width does not depend on the number of seats.
+_PICKED_SEATS = 4
+CRITIC_WIDTH = _SITUATION_WIDTH + (_PICKED_SEATS + 1) * _SEAT_WIDTH
+WIDTH_WITHOUT_RIVALS = _SITUATION_WIDTH
+
+_TURNS_FOR_AN_UNFIT_SPARE = 2.5
+
+
+@kernel
+def describe_for_critic(table: Record, hands: Array, deck: Array, move_row: Array, out: Array) -> None:
+    """Write CRITIC_WIDTH floats. `move_row` is any legal move's features."""
+    for column in range(_SITUATION_WIDTH):
+        out[column] = move_row[_SITUATION_START + column]
+    plans, rows = scratch(MAX_PLAYERS, PLAN), scratch(_ALL_SEATS, np.float32)
+    needs = scratch(MAX_PLAYERS, np.float64)
+    soonest, first, second = np.inf, 1, 1
+    for places in range(table.players):
+        seat = seat_after(table, table.seat, places)
+        plan_now(table, hands[seat], seat, plans[places])
+        row = as_record(rows[places * _SEAT_WIDTH :], _SEAT)
+        row.distance = places / table.players
+        needs[places] = _describe_seat(table, seat, plans[places], plans[0], deck, row) + row.distance
+        soonest = min(soonest, needs[places])
+        if places > 1 and needs[places] < needs[first]:
+            first, second = places, first
+        elif places > 1 and (second == first or needs[places] < needs[second]):
+            second = places
+    for places in range(table.players):
+        row = as_record(rows[places * _SEAT_WIDTH :], _SEAT)
+        row.turns_behind = min(needs[places] - soonest, 12) / 4
+        row.pips_at_end = row.pips - _pips_laid(table, plans[places].chain, soonest - row.distance)
+
+    for column in range(_SEAT_WIDTH):
+        summaries, total = out[_SITUATION_WIDTH + column :], 0.0
+        for index, places in enumerate((0, 1, first, second)):
+            summaries[index * _SEAT_WIDTH] = rows[places * _SEAT_WIDTH + column]
+        for places in range(1, table.players):
+            total += rows[places * _SEAT_WIDTH + column]
+        summaries[_PICKED_SEATS * _SEAT_WIDTH] = total / (table.players - 1)
+
+
+@kernel
+def _describe_seat(table: Record, seat: int, plan: Record, movers: Record, deck: Array, row: Record) -> float:
+    """Fill in all that needs no comparison with other seats, and return the turns that this one needs."""
+    chain = plan.chain
+    spare = table.hand_sizes[seat] - chain.tiles
+    offered = open_numbers(table.ends, trains_for(seat, table.markers, NO_TRAIN) & ~(1 << seat))
+    wanted = open_numbers(table.ends, trains_for(seat, table.markers, table.pending + 0))
+    fitting, in_common = 0, 0
+    for number in range(table.max_pip + 1):
+        fitting += count_bits(plan.spares[number]) if has(offered, number) else 0
+        in_common += plan.spares[number] != 0 and movers.spares[number] != 0
+    fitting = min(fitting, spare)
+    needed = chain.turns + fitting + _TURNS_FOR_AN_UNFIT_SPARE * (spare - fitting)
+    row.tiles = table.hand_sizes[seat] / 8
+    row.pips = hand_score(table, plan.hand) * hand_unit(table)
+    row.chain_tiles = chain.tiles / 5
+    row.chain_turns = chain.turns / 5
+    row.chain_pips = chain.pips * hand_unit(table)
+    row.spare_tiles = spare / 4
+    row.spare_pips = row.pips - row.chain_pips
+    row.fitting_spares = fitting / 2
+    row.all_in_chain = spare == 0
+    row.nearly_out = 1 / needed
+    row.turns_needed = needed / 10
+    row.open = has(table.markers, seat)
+    row.can_play = holds_any(plan.hand, wanted)
+    row.holds_my_numbers = in_common / 4
+    row.draw_fits = 0
+    if table.boneyard:
+        top = deck[set_size(table) - 1 - table.boneyard]
+        row.draw_fits = has(wanted, near_of(top)) or has(wanted, far_of(top))
+    return needed
+
+
+@kernel
+def _pips_laid(table: Record, chain: Record, turns: float) -> float:
+    pips, turn = 0, 0
+    for place in range(chain.tiles):
+        near, far = chain.numbers[place], chain.numbers[place + 1]
+        pips += tile_score(table, near, far) if turn + 0.999 < turns else 0
+        turn += near != far
+    return pips * hand_unit(table)

@@ -1,0 +1,152 @@
+"""Self-play PPO with the move scorer. A step is one decision of the learner that had a choice."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from mexitrain_env.bots.rival_file import TrainerState
+
+from ..ranks import Ranks
+from ..recipe import Optimisation, SelfPlayRecipe
+from ..run import Run
+from ..seeds import seed_for
+from ..torch_state import diverged, load_arrays, state_arrays
+from .matchmaking import Matchmaker
+from .networks import ActorCritic
+from .rollout import Rollout, advantages_of, play_rounds
+
+_ROUNDS_TO_WHITEN_ON = 1024
+
+
+class Minibatch(NamedTuple):
+    move_features: torch.Tensor  # (moves, FEATURE_COUNT)
+    decision_of_move: torch.Tensor  # (moves,)
+    critic_features: torch.Tensor  # (decisions, CRITIC_WIDTH)
+    chosen_move: torch.Tensor  # (decisions,), a row of move_features
+    old_log_probability: torch.Tensor
+    advantage: torch.Tensor
+    value_target: torch.Tensor
+
+
+def train(
+    recipe: SelfPlayRecipe, state: TrainerState | None, run: Run | None, ranks: Ranks, stop: threading.Event
+) -> int:
+    """Train until the recipe's steps or a stop, and return the steps. Only rank 0 has a `run`."""
+    rules, ppo = recipe.rules.to_rules(), recipe.ppo
+    torch.manual_seed(recipe.seed)
+    model = ActorCritic(recipe.network).to(ranks.device)
+    optimiser = torch.optim.Adam(model.parameters(), ppo.learning_rate, betas=(0.9, 0.99), fused=True)
+    matchmaker = Matchmaker(recipe)
+
+    def play(rounds: int, *purpose: object) -> Rollout:
+        drawn = matchmaker.draw_rounds(rounds, seed_for(recipe.seed, *purpose))
+        return play_rounds(matchmaker.roster(model.to_rival(rules)), drawn, recipe.threads)
+
+    if state:
+        steps, update = state.values["steps"], state.values["update"]
+        load_arrays(model, optimiser, state.tensors)
+        matchmaker.load_arrays(state.tensors, model.to_rival(rules))
+    else:
+        steps, update = 0, 0
+        matchmaker.remember(model.to_rival(rules), update)
+        if recipe.network.whiten:
+            sample = play(_ROUNDS_TO_WHITEN_ON, "whitening")
+            model.scorer.whiten(torch.as_tensor(sample.move_features, device=ranks.device))
+            model.critic.whiten(torch.as_tensor(sample.critic_features, device=ranks.device))
+    in_step = (
+        nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) if ranks.count > 1 else model
+    )
+
+    stopping = 0
+    while steps < recipe.steps and not stopping:
+        # 1. Each rank plays its share of the rounds, on deals of its own.
+        rollout = play(-(-recipe.selfplay.rounds_per_update // ranks.count), "update", update, ranks.rank)
+
+        # 2. The critic turns each seat's margin into an advantage for each of its decisions.
+        with torch.no_grad():
+            values = model.critic(torch.as_tensor(rollout.critic_features, device=ranks.device)).cpu().numpy()
+        advantages = advantages_of(rollout.decisions, values, ppo.gae_lambda)
+
+        # 3. PPO. Under torchrun, backward() also averages the ranks' gradients.
+        remaining = 1 - steps / recipe.steps
+        optimiser.param_groups[0]["lr"] = ppo.learning_rate * remaining
+        batches = list(minibatches(rollout, values, advantages, ppo.minibatches, ranks.device))
+        measured = []
+        for batch in batches * ppo.epochs:
+            loss, parts = ppo_loss(in_step, batch, ppo)
+            optimiser.zero_grad()
+            loss.backward()
+            norms = [
+                nn.utils.clip_grad_norm_(half.parameters(), ppo.max_grad_norm) for half in model.children()
+            ]
+            if not torch.stack(norms).isfinite().all():
+                raise diverged(steps)
+            optimiser.step()
+            measured.append(parts)
+
+        # 4. Count, log and save. The ranks agree on when to stop.
+        new_steps, stopping = ranks.total([len(rollout.decisions), stop.is_set()])
+        steps, update = steps + max(new_steps, 1), update + 1
+        learner = model.to_rival(rules)
+        matchmaker.remember(learner, update)
+        if run:
+            run.log(
+                steps, {name: float(np.mean([parts[name] for parts in measured])) for name in measured[0]}
+            )
+            if run.checkpoint_due or stopping:
+                arrays = state_arrays(model, optimiser) | matchmaker.state_arrays()
+                run.save(learner, TrainerState({"update": update}, arrays))
+    return steps
+
+
+def ppo_loss(model: nn.Module, batch: Minibatch, ppo: Optimisation) -> tuple[torch.Tensor, dict[str, float]]:
+    scores, values = model(batch.move_features, batch.critic_features)
+    count = max(len(values), 1)
+
+    # A softmax over each decision's own legal moves.
+    owner = batch.decision_of_move
+    highest = torch.zeros_like(values).scatter_reduce(0, owner, scores.detach(), "amax", include_self=False)
+    shifted = scores - highest[owner]
+    log_probabilities = shifted - torch.zeros_like(values).index_add(0, owner, shifted.exp()).log()[owner]
+    entropy = -(log_probabilities.exp() * log_probabilities).sum() / count
+
+    ratio = (log_probabilities[batch.chosen_move] - batch.old_log_probability).exp()
+    clipped = ratio.clamp(1 - ppo.clip_range, 1 + ppo.clip_range)
+    policy_loss = -torch.minimum(ratio * batch.advantage, clipped * batch.advantage).sum() / count
+    value_loss = (values - batch.value_target).square().sum() / count
+
+    parts = {
+        "train/policy_loss": policy_loss.item(),
+        "train/value_loss": value_loss.item(),
+        "train/entropy": entropy.item(),
+        "train/clip_fraction": (ratio != clipped).sum().item() / count,
+    }
+    return policy_loss - ppo.entropy_weight * entropy + value_loss, parts
+
+
+def minibatches(
+    rollout: Rollout, values: np.ndarray, advantages: np.ndarray, count: int, device: torch.device
+) -> Iterator[Minibatch]:
+    """Consecutive slices. The rounds are independent already, so a shuffle would only cost a copy."""
+    decisions = rollout.decisions
+    first_rows = np.concatenate([[0], np.cumsum(decisions["moves"])])
+    scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8) if len(decisions) else advantages
+    for start, end in itertools.pairwise(np.linspace(0, len(decisions), count + 1, dtype=int)):
+        part = slice(start, end)
+        arrays = (
+            rollout.move_features[first_rows[start] : first_rows[end]],
+            np.repeat(np.arange(end - start), decisions["moves"][part]),
+            rollout.critic_features[part],
+            first_rows[part] - first_rows[start] + decisions["chosen"][part],
+            decisions["log_probability"][part].copy(),
+            scaled[part],
+            values[part] + advantages[part],
+        )
+        yield Minibatch(*(torch.as_tensor(array, device=device) for array in arrays))
