@@ -46,6 +46,11 @@ class Entrant:
     new_player: Callable[[], Player]  # called once for each place that it takes in a line-up
     compiled: Bot | None = None
 
+    @property
+    def trained_for(self) -> Rules | None:
+        rival = self.compiled and self.compiled._rival
+        return rival.rules if rival else None
+
     def named(self, name: str) -> Entrant:
         return dataclasses.replace(self, identity=dataclasses.replace(self.identity, name=name))
 
@@ -112,12 +117,8 @@ def _build(name: str, factory: Callable[[], Player]) -> Player:
 
 
 def _import(path: re.Match[str]) -> Any:
-    module = path["module"]
-    folder, module = os.path.split(module.removesuffix(".py"))
-    # Unlike `python -m`, an installed command does not look in the current folder by itself.
-    if os.path.abspath(folder) not in sys.path:
-        sys.path.insert(0, os.path.abspath(folder))
-    importlib.invalidate_caches()
+    folder, module = os.path.split(path["module"].removesuffix(".py"))
+    _import_from(folder)
     try:
         return pkgutil.resolve_name(f"{module}:{path['attribute']}")
     except FAULTS as error:
@@ -127,10 +128,18 @@ def _import(path: re.Match[str]) -> Any:
         ) from error
 
 
+def _import_from(folder: str) -> None:
+    """Unlike `python -m`, an installed command does not look in the current folder by itself."""
+    if os.path.abspath(folder) not in sys.path:
+        sys.path.insert(0, os.path.abspath(folder))
+    importlib.invalidate_caches()
+
+
 def _load_trusted(bot: PathLike) -> Player:
     """A reader's module may have a `load_trusted`, for the files that cannot be read as plain data."""
     suffix = Path(bot).suffix.lower().lstrip(".") if os.path.isfile(bot) else ""
     for reader in metadata.entry_points(group="mexitrain.readers", name=suffix):
         if load := getattr(importlib.import_module(reader.module), "load_trusted", None):
+            _import_from(os.curdir)
             return load(bot)
     return load_bot(bot, seed=0)

@@ -28,6 +28,7 @@ class Conditions:
     requested_matches: int | None
     precision: float | None
     interrupted: bool
+    away_from_home: tuple[str, ...] = ()  # the rivals that were trained for other players or another set
 
     @property
     def matches(self) -> int:
@@ -49,6 +50,9 @@ class Conditions:
         if self.deals < FEW_DEALS:
             enough = FEW_DEALS * self.rules.players
             notes.append(f"With so few deals the intervals are rough. Play at least {enough} matches.")
+        if names := self.away_from_home:
+            listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+            notes.append(f"Trained for another number of players or another set: {listed}.")
         return notes
 
     def to_dict(self, kind: str) -> dict[str, Any]:

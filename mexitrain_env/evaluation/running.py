@@ -162,9 +162,15 @@ class Run:
 
     def _evaluations(self, arenas: list[Arena], tally: Tally, interrupted: bool) -> list[Evaluation]:
         rules = self.rules
-        conditions = Conditions(
-            rules, self.seed, tally.overall.deals, self.matches, self.precision, interrupted
-        )
+        visitors = {
+            entrant.identity.name: home
+            for arena in arenas
+            for entrant in arena.lineup
+            if (home := entrant.trained_for)
+            and (home.players, home.max_pip) != (rules.players, rules.max_pip)
+        }
+        size = tally.overall.deals, self.matches, self.precision
+        conditions = Conditions(rules, self.seed, *size, interrupted, tuple(visitors))
         rows = zip(arenas, tally.overall.rows(), tally.by_seat.rows(), tally.score_counts, strict=True)
         return [
             Evaluation(
