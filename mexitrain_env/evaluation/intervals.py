@@ -9,6 +9,7 @@ CONFIDENCE = 0.95
 
 _TAIL = (1 - CONFIDENCE) / 2
 _NO_SPREAD = 1e-6
+_DEALS_TO_TRUST = 3
 
 
 class Estimate(NamedTuple):
@@ -52,8 +53,10 @@ def share_interval(sample: Sample, lowest: float = 0.0, highest: float = 1.0) ->
     share = (sample.mean - lowest) / span
     most_variance = share * (1 - share)
     measured = min(sample.variance / span**2 / most_variance, 1.0) if most_variance else 1.0
-    # With few wins or few losses the variance means little, so lean to the worst case: all-or-nothing deals.
-    doubt = math.exp(-sample.deals * most_variance)
+    # About this many deals lie away from the nearer end of the range. With only a few, their variance
+    # means little, so lean to the worst case, in which each deal is all or nothing.
+    telling = sample.deals * (min(most_variance / measured, 1.0) if measured else 1.0)
+    doubt = math.exp(-telling / _DEALS_TO_TRUST)
     spread = doubt + (1 - doubt) * measured
     if spread < _NO_SPREAD:
         return Estimate(sample.mean, sample.mean, sample.mean)

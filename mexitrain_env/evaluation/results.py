@@ -84,8 +84,30 @@ class _Value(Generic[Part]):
         return _flat(result.overall)[self._name]
 
 
+class _Exports:
+    """The forms that every result can take. Each writer is imported on first use."""
+
+    def to_csv(self: Any) -> str:
+        """What `--csv` writes."""
+        from .spreadsheet import to_csv
+
+        return to_csv(self)
+
+    def to_markdown(self: Any) -> str:
+        """What `--markdown` prints."""
+        from .tables import to_markdown
+
+        return to_markdown(self)
+
+    def to_html(self: Any) -> str:
+        """The page that `--report` writes."""
+        from .report import to_html
+
+        return to_html(self)
+
+
 @dataclasses.dataclass(frozen=True)
-class Evaluation:
+class Evaluation(_Exports):
     """One bot against one line-up of rivals. Each `_ci` is a 95% interval, `[low, high]`."""
 
     bot: Identity
@@ -149,7 +171,7 @@ class Evaluation:
 
 
 @dataclasses.dataclass(frozen=True)
-class LearningCurve:
+class LearningCurve(_Exports):
     """Each checkpoint of a run, on the same deals."""
 
     run: str
@@ -173,7 +195,7 @@ class LearningCurve:
 
 
 @dataclasses.dataclass(frozen=True)
-class Tournament:
+class Tournament(_Exports):
     """Every bot alone against a table of each other bot, on the same deals."""
 
     anchor: str

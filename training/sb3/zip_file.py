@@ -222,8 +222,8 @@ class _TrustedModel:
         here = Layout(self._layout.observation, rules.players, rules.max_pip)
         if here != self._layout:
             raise MexitrainError(
-                f"{self.name}: it reads {_in_words(self._layout)}, but this table has {rules.players} players "
-                f"with a double-{rules.max_pip} set. Use its table, or train it for this one"
+                f"{self.name}: it reads {_in_words(self._layout)}, but this table has {rules.players} "
+                f"players with a double-{rules.max_pip} set. Use its table, or train it for this one"
             )
 
     def choose(self, view: View) -> Move:

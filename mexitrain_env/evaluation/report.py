@@ -1,0 +1,115 @@
+"""A result as one HTML page that needs no other file, no script and no network."""
+
+from __future__ import annotations
+
+import base64
+import json
+from importlib import resources
+from typing import NamedTuple
+
+import jinja2
+
+from . import plots, tables
+from .results import Evaluation, LearningCurve, Result, Tournament
+from .tables import Table
+
+_SCORES = (
+    "How many pips {} left holding when a round ended, against {}. Green is a score of zero, the dashed "
+    "line is the mean, and the last bar takes in all higher scores."
+)
+
+
+class _Section(NamedTuple):
+    heading: str
+    caption: str
+    plot: bytes
+    tables: list[Table]
+
+
+def to_html(result: Result) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "plain": tables.plain}
+    template = environment.from_string((resources.files(__package__) / "report.html").read_text("utf-8"))
+    return template.render(
+        title=tables.title_of(result),
+        facts=tables.facts_of(result),
+        verdict=tables.verdict_of(result),
+        notes=result.conditions.notes,
+        sections=_sections(result),
+        checksums=tables.checksums_of(result),
+        data=json.dumps(result.to_dict()).encode(),
+    )
+
+
+def _sections(result: Result) -> list[_Section]:
+    if isinstance(result, Tournament):
+        return _tournament_sections(result)
+    if isinstance(result, Evaluation):
+        return _evaluation_sections(result)
+    points = list(result.checkpoints.items())
+    # The first, the middle and the last, fewer when they coincide.
+    shown = dict(points[index] for index in (0, len(points) // 2, -1))
+    scores = [(f"{steps:,} steps", one) for steps, one in shown.items()]
+    return [_curve_section([result]), _score_section(scores, "a checkpoint was")]
+
+
+def _evaluation_sections(result: Evaluation) -> list[_Section]:
+    bots = [(one.bot.name, one) for one in (result, result.baseline) if one]
+    margins = [(name, one.overall["margin"]) for name, one in bots]
+    if result.difference:
+        margins.append(("paired difference", result.difference["margin"]))
+    seats = [(f"seat {seat}", measures["margin"]) for seat, measures in enumerate(result.by_seat)]
+    axis = "Margin, pips per round"
+    return [
+        _Section(
+            "Overall",
+            f"The margin against {tables.rivals_of(result)}, with its 95% interval.",
+            plots.ladder(margins, axis),
+            [tables.overall_table(result)],
+        ),
+        _Section(
+            "By seat",
+            f"The margin of {result.bot.name} from each seat. Seat 0 starts the first round.",
+            plots.ladder(seats, axis),
+            [tables.seat_table(result)],
+        ),
+        _score_section(bots, "the bot was"),
+    ]
+
+
+def _tournament_sections(result: Tournament) -> list[_Section]:
+    rivals = tables.rivals_of(result.against_anchor[result.anchor])
+    return [
+        _Section(
+            "Ladder",
+            "Ratings with 95% intervals: the least-squares fit to every margin in the cross-table. "
+            f"The table's other columns are each bot's play against {rivals}.",
+            plots.ladder(list(result.ratings.items()), "Rating, pips per round above the anchor"),
+            [tables.ladder_table(result)],
+        ),
+        _Section(
+            "Cross-table",
+            "The margin of each row's bot, alone against a table of the column's. Blue favours the row.",
+            plots.heat_map(result),
+            [tables.cross_table(result)],
+        ),
+        _score_section(list(result.against_anchor.items()), "each bot was"),
+        *([_curve_section(list(result.curves))] if result.curves else []),
+    ]
+
+
+def _score_section(results: list[tuple[str, Evaluation]], subject: str) -> _Section:
+    caption = _SCORES.format(subject, tables.rivals_of(results[0][1]))
+    return _Section("Score distributions", caption, plots.score_distributions(results), [])
+
+
+def _curve_section(curves: list[LearningCurve]) -> _Section:
+    caption = (
+        f"Each checkpoint against {tables.rivals_of(curves[0].last)}, with 95% bands. "
+        "All of them played the same deals."
+    )
+    return _Section(
+        "Learning curve", caption, plots.learning_curves(curves), [*map(tables.curve_table, curves)]
+    )
