@@ -16,6 +16,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 2_000_000
 MAX_NESTING = 16
+MAX_DIGITS = 100
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -44,7 +45,7 @@ def parse_json(content: bytes, source: str) -> Any:
     """`source` says in messages where the content came from."""
     text = _decode(content, source)
     try:
-        return _shallow(json.loads(text, object_pairs_hook=_without_repeats))
+        return _shallow(json.loads(text, object_pairs_hook=_without_repeats, parse_int=_short_integer))
     except (ValueError, RecursionError) as error:
         raise _unreadable(source, "JSON", error) from None
 
@@ -95,6 +96,12 @@ def _decode(content: bytes, source: str) -> str:
 def _unreadable(source: str, language: str, error: Exception) -> MexitrainError:
     reason = f"it nests deeper than {MAX_NESTING} levels" if isinstance(error, RecursionError) else error
     return MexitrainError(f"{source}: is not valid {language}: {reason}")
+
+
+def _short_integer(digits: str) -> int:
+    if len(digits) > MAX_DIGITS:
+        raise ValueError(f"it has a number of over {MAX_DIGITS} digits")
+    return int(digits)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
@@ -30,6 +31,8 @@ def _whole_number(value: Any) -> Any:
         if re.fullmatch(r"\s*\d[\d_]{0,30}(\.\d{0,30})?[eE]\+?\d{1,2}\s*", value):
             exact = Decimal(value)  # A float would change the digits of a long seed.
             return int(exact) if exact == int(exact) else value
+    if isinstance(value, float) and 2**53 < abs(value) < math.inf:
+        raise MexitrainError(f"{shown(value)} may be a number that has lost digits. Write it in quotes")
     return _not_a_switch(value)
 
 

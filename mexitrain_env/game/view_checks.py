@@ -20,7 +20,7 @@ def require(condition: object, field: str, cause: str) -> None:
 
 
 def check_counts(view: View) -> None:
-    rules, taken = view.rules, _taken(view)
+    rules, taken = view.rules, tiles_taken(view)
     dealt = f"each seat was dealt {rules.tiles_each} tiles"
     fix = "Check the counts and the trains, or set hand_size in the rules"
     require(
@@ -53,7 +53,7 @@ def check_phase(view: View) -> None:
         f"seat {pending} cannot leave an uncovered double on its train without a marker. Add it",
     )
     if view.phase == "drawn":
-        require(_taken(view), "phase", "'drawn' needs a tile to have left the boneyard")
+        require(tiles_taken(view), "phase", "'drawn' needs a tile to have left the boneyard")
         fitting = {move.tile.high_first() for move in view.legal_moves() if move.tile}
         require(len(fitting) < 2, "phase", "after a draw only the tile just drawn can fit, but several do")
     elif view.phase == "knock":
@@ -96,9 +96,9 @@ def seats_that_moved(view: View) -> list[int]:
 
 
 def check_draws(view: View, draws: list[int]) -> None:
-    total, taken = sum(draws), _taken(view)
+    total, taken = sum(draws), tiles_taken(view)
     require(
-        total == taken or (total < taken and view.rules.knock),  # A penalty tile is not a draw.
+        total <= taken,  # It may be less: a penalty tile is not a draw, and evidence may be partial.
         "evidence.draws",
         f"they add up to {total}, but the boneyard has lost {taken} tiles",
     )
@@ -139,7 +139,7 @@ def check_may_hold(view: View, may_hold: list[list[int]]) -> None:
         )
 
 
-def _taken(view: View) -> int:
+def tiles_taken(view: View) -> int:
     """How many tiles have left the boneyard."""
     rules = view.rules
     return rules.set_size - 1 - rules.players * rules.tiles_each - view.boneyard

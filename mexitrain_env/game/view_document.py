@@ -117,6 +117,8 @@ class ViewDocument(Document):
         hand = np.array(masks_of(self.hand, rules.max_pip + 1), np.int32)
         view = View(rules, self.seat, tables.tobytes(), hand, [encode_move(play) for play in plays])
         view._table["turn"] = turn = self._guess_turn(view) if self.turn is None else self.turn
+        if self.evidence.draws is None:  # A marker shows a draw, as far as there were tiles to draw.
+            view._table["draws"][view.open_trains[: max(view_checks.tiles_taken(view), 0)]] = 1
         self._check_could_be_real(view, turn)
         return view
 
@@ -240,4 +242,4 @@ class ViewDocument(Document):
             )
             table["declined"][seat] = sum(1 << number for number in declined)
         table["own_streak"][:players] = evidence.own_streak or 0
-        table["draws"][:players] = evidence.draws or [seat in self.open_trains for seat in range(players)]
+        table["draws"][:players] = evidence.draws or 0

@@ -1,5 +1,6 @@
 """Hypothesis strategies over every setting of the rules."""
 
+import itertools
 import random
 
 from hypothesis import HealthCheck, settings
@@ -42,7 +43,11 @@ def random_play(game, seed=0):
 
 def played(rules=None, seed=0, moves=10**6):
     """A game after that many random moves, or at its end."""
-    for made, game in enumerate(random_play(Game(rules, seed), seed)):
-        if made == moves:
-            break
+    *_, game = itertools.islice(random_play(Game(rules, seed), seed), moves + 1)
     return game
+
+
+def finish(game, seed=0):
+    """Play a game out at random, and return its record."""
+    *_, game = random_play(game, seed)
+    return game.to_record()
