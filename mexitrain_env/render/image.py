@@ -30,7 +30,6 @@ _SMALLEST_ON_TRACK = 24
 _FELT, _DARK_FELT, _RAIL = (27, 94, 68), (18, 66, 48), (92, 146, 120)
 _WOOD, _BRASS = (84, 55, 36), (214, 174, 92)
 _BRIGHT, _DIM, _ALERT = (250, 247, 236), (190, 205, 192), (255, 214, 64)
-_MEXICAN_MARKER, _SEAT_MARKER = (240, 150, 40), (235, 70, 60)
 
 
 def render_image(
@@ -57,7 +56,7 @@ def render_image(
         _label(picture, name, f"{'open' if is_open else 'closed'}, ends in {ends[train]}", _LABEL_X, y)
         x = _lay_train(picture, tiles, y, train == view.pending_double)
         if is_open:
-            _place(picture, marker(_MEXICAN_MARKER if train == "m" else _SEAT_MARKER), x + 6, y)
+            _place(picture, marker(train == "m"), x + 6, y)
 
     for seat, (name, total, held) in enumerate(zip(called, view.totals, view.hand_sizes, strict=True)):
         y = _rack_y(players, seat)

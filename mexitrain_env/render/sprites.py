@@ -1,4 +1,4 @@
-"""Small pictures of dominoes, markers and words. Each is drawn once, oversized, and shrunk for smooth edges."""
+"""Small pictures of dominoes, markers and words, each drawn oversized and shrunk for smooth edges."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ OVERSIZE = 4
 SMALLEST_WITH_PIPS = 20
 
 _IVORY, _EDGE, _BACK, _BACK_MARK = (252, 249, 238), (150, 144, 128), (214, 205, 180), (184, 173, 144)
+_MEXICAN_MARKER, _SEAT_MARKER = (240, 150, 40), (235, 70, 60)
 
 # The face of each number, row by row.
 _FACES = (
@@ -82,8 +83,9 @@ def _pips(number: int) -> list[tuple[float, float, float]]:
 
 
 @functools.cache
-def marker(colour: Colour) -> Image.Image:
+def marker(mexican: bool) -> Image.Image:
     """The little locomotive that stands on an open train."""
+    colour = _MEXICAN_MARKER if mexican else _SEAT_MARKER
     picture = Image.new("RGBA", (36 * OVERSIZE, 28 * OVERSIZE))
     pen = ImageDraw.Draw(picture)
     cab, roof, boiler, funnel = (2, 3, 13, 21), (0, 1, 15, 4), (10, 10, 34, 21), (25, 3, 30, 12)

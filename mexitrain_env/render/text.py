@@ -61,7 +61,7 @@ def _trains(view: View, labels: list[str]) -> list[str]:
         if train == view.pending_double:
             pieces.append(click.style("<< COVER", fg="red", bold=True))
         start = f"-- {label:<{width}} {marker} end {ends[train]:<2}"
-        lines += _wrapped(start, pieces, WIDTH - _HUB_WIDTH)
+        lines += wrapped(start, pieces, WIDTH - _HUB_WIDTH)
     return lines
 
 
@@ -84,12 +84,12 @@ def _hands(view: View, shown: dict[int, Sequence[Tile]], labels: list[str]) -> l
     for seat, (label, total, held) in enumerate(zip(labels, view.totals, view.hand_sizes, strict=True)):
         pointer = ">" if seat == view.to_move and not view.over else " "
         pieces = [_domino(Tile(*tile)) for tile in shown[seat]] if seat in shown else [_FACE_DOWN] * held
-        lines += _wrapped(f"{pointer} {label:<{width}} {total:>5} {held:>5} ", pieces, WIDTH)
+        lines += wrapped(f"{pointer} {label:<{width}} {total:>5} {held:>5} ", pieces, WIDTH)
     return lines
 
 
-def _wrapped(start: str, pieces: list[str], width: int) -> list[str]:
-    """`textwrap` would count the colour codes."""
+def wrapped(start: str, pieces: list[str], width: int) -> list[str]:
+    """Lines of whole pieces, indented under the first. `textwrap` would count the colour codes."""
     indent = len(click.unstyle(start))
     lines, used = [start], indent
     for piece in pieces:

@@ -1,0 +1,37 @@
+"""`mexitrain hint`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ..bots.loading import load_bot
+from ..render.text import render_text
+from ..table.position import read_position
+from ..table.terminal_words import ranking_lines
+
+
+@click.command()
+@click.argument("position", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--bot", metavar="BOT", default="champion", show_default=True, help="A bot's name or path.")
+def command(position: Path, bot: str) -> None:
+    """Rank the moves in a position typed from a real table.
+
+    \b
+    POSITION is a TOML file. You are seat 0, and the others follow in playing order:
+      engine = 12
+      hand = "9-4 9-9 6-4 11-3 8-3 2-0 10-6 5-5 11-8 7-1 4-1 6-0"
+      trains = ["12-1 1-9", "12-7 7-7 7-8", "", "12-10 10-2"]
+      mexican = "12-5 5-3"
+      open_trains = [2]
+      hand_sizes = [12, 11, 18, 13]
+
+    \b
+    Example:
+      mexitrain hint position.toml
+      mexitrain hint position.toml --bot strategist
+    """
+    view = read_position(position)
+    ranking = ranking_lines(load_bot(bot), view)
+    click.echo("\n".join([render_text(view), "", *ranking]))

@@ -1,0 +1,33 @@
+"""The names that subcommands give to bots, and to the files that they write."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from ..bots.run_folder import BEST_RIVAL
+from ..errors import MexitrainError
+
+force_option = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+
+
+def check_output(out: Path, force: bool, *sources: Path) -> None:
+    """Refuse to replace one of the command's sources, or, unless forced, any file."""
+    if not out.exists():
+        return
+    if not out.is_file():
+        raise MexitrainError(f"{out}: is not a plain file. Give the name of the file to write")
+    if any(source.exists() and out.samefile(source) for source in sources):
+        raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
+    if not force:
+        raise MexitrainError(f"{out}: already exists. Choose another name, or add --force to replace it")
+
+
+def short_name(bot: str) -> str:
+    """A bot's name or path without folders and suffix. A run's best rival goes by the run's name."""
+    path = Path(os.path.abspath(bot.strip()))
+    if path.name == BEST_RIVAL:
+        path = path.parent
+    return path.name if path.is_dir() else path.stem

@@ -1,0 +1,156 @@
+"""A match in a terminal, between one person and computer rivals."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+import click
+
+from ..bots.bot import Bot
+from ..errors import MexitrainError, shown
+from ..game.game import Game
+from ..game.notation import Move, Tile
+from ..game.view import View
+from ..render.captions import seat_names
+from ..render.text import WIDTH, render_text, wrapped
+from .terminal_replay import round_end
+from .terminal_words import move_in_words, ranking_lines, result_in_words, score_sheet
+
+_COMMANDS = "hint, scores, table, help, quit"
+_HELP = """\
+  2        the second of the moves listed
+  12-5@0   the 12-5 on train 0; the Mexican train is m
+  12-5     the 12-5, if it fits only one train
+  draw, pass, knock
+  Enter    the only legal move, when there is just one
+  hint     rank the legal moves
+  scores   show the score sheet
+  table    show the table again
+  quit     save the game and leave; so does Ctrl-C"""
+
+
+class TerminalMatch:
+    """The one seat that is not among `rivals` is the person's. `save` is called before each question."""
+
+    def __init__(
+        self,
+        game: Game,
+        rivals: Mapping[int, Bot],
+        names: Sequence[str],
+        adviser: Bot,
+        save: Callable[[Game], None],
+        pace: float,
+    ) -> None:
+        self.game = game
+        self._rivals, self._adviser, self._save, self._pace = rivals, adviser, save, pace
+        self._names = seat_names(game.view(0), names)
+        self._labels = [f"{name} ({seat})" for seat, name in enumerate(self._names)]
+
+    def play(self) -> None:
+        """Play until the match ends, the person quits or the input ends."""
+        try:
+            while not self.game.over:
+                view = self.game.view(self.game.seat)
+                rival = self._rivals.get(view.seat)
+                if rival is None:
+                    self._persons_turn(view)
+                else:
+                    self._rivals_turn(rival, view)
+        except (click.Abort, KeyboardInterrupt):
+            click.echo()
+            return
+        self._show_scores()
+        click.secho(result_in_words(self.game, self._labels), bold=True)
+
+    def _rivals_turn(self, rival: Bot, view: View) -> None:
+        move = rival.choose(view)
+        time.sleep(self._pace)
+        click.echo(f"{self._labels[view.seat]} {move_in_words(view, move)}")
+        self._go_on(self._after(move))
+
+    def _persons_turn(self, view: View) -> None:
+        self._save(self.game)
+        self._show_table(view)
+        after = None
+        while after is None:
+            try:
+                after = self._obey(view, _ask("Your move"))
+            except MexitrainError as error:
+                click.secho(str(error), fg="red")
+        if len(after.scores) == len(self.game.scores):
+            for tile in set(after.hand(view.seat)) - set(view.hand):
+                click.echo(f"You take the {tile} from the boneyard")
+        self._go_on(after)
+
+    def _obey(self, view: View, answer: str) -> Game | None:
+        """The game after the move that the person typed, or None if it was a command."""
+        if answer in ("q", "quit", "exit"):
+            raise click.Abort
+        if answer in ("h", "hint"):
+            click.echo("\n".join(ranking_lines(self._adviser, view)))
+        elif answer in ("s", "scores"):
+            self._show_scores()
+        elif answer in ("t", "table"):
+            self._show_table(view)
+        elif answer in ("?", "help"):
+            click.echo(_HELP)
+        else:
+            return self._after(_move_meant(view, answer))
+        return None
+
+    def _after(self, move: Move) -> Game:
+        """A move is made on a copy, so that Ctrl-C can never leave half of one in the saved game."""
+        after = self.game.clone()
+        after.play(move)
+        return after
+
+    def _go_on(self, after: Game) -> None:
+        round_ended = len(after.scores) > len(self.game.scores)
+        self.game = after
+        if round_ended:
+            self._save(after)
+            view, hands, _ = round_end(after)
+            click.echo(f"\n{render_text(view, hands, names=self._names)}\n")
+            if not after.over:
+                self._show_scores()
+                click.echo()
+
+    def _show_table(self, view: View) -> None:
+        choices = [f"{number}) {move} " for number, move in enumerate(view.legal_moves(), 1)]
+        if len(choices) == 1:
+            choices.append("(press Enter)")
+        click.echo(f"\n{render_text(view, names=self._names)}")
+        click.echo("\n".join(line.rstrip() for line in wrapped("Moves:", choices, WIDTH)))
+        click.echo(f"   or: {_COMMANDS}")
+
+    def _show_scores(self) -> None:
+        click.echo("\n".join(score_sheet(self.game, self._labels)))
+
+
+def _ask(question: str) -> str:
+    return click.prompt(question, "", show_default=False).strip().lower()
+
+
+def _move_meant(view: View, answer: str) -> Move:
+    """A number from the list, a tile, a move in notation, or nothing when there is no choice."""
+    legal = view.legal_moves()
+    listed = {str(number): move for number, move in enumerate(legal, 1)}
+    if len(legal) == 1:
+        listed[""] = legal[0]
+    if answer in listed:
+        return listed[answer]
+    if "@" in answer or answer in ("draw", "pass", "knock"):
+        return Move.parse(answer)
+    try:
+        tile = Tile.parse(answer).high_first()
+    except MexitrainError:
+        cause = f"{shown(answer)} is not a move" if answer else "You have a choice"
+        raise MexitrainError(f"{cause}. Type a number from 1 to {len(legal)}, or help") from None
+    plays = [move for move in legal if move.tile is not None and move.tile.high_first() == tile]
+    if not plays:
+        cause = "cannot be played now" if tile in view.hand else "is not in your hand"
+        raise MexitrainError(f"The {tile} {cause}. Legal: {', '.join(map(str, legal))}")
+    if len(plays) > 1:
+        raise MexitrainError(f"The {tile} fits more than one train. Type {' or '.join(map(str, plays))}")
+    return plays[0]
