@@ -1,0 +1,41 @@
+"""Positions and rivals for the export tests."""
+
+import functools
+import itertools
+
+from mexitrain_env import Game, Rules, load_bot
+from tests.support import TABLES, untrained_rival
+
+# Hands this large exhaust the chain search's budget, which both languages must spend alike.
+LARGE_HANDS = Rules(players=2, max_pip=18, hand_size=40)
+
+RIVALS = {
+    "move_scorer": untrained_rival(),
+    "some_features": untrained_rival(features=("pips_shed", "legal", "hurried_gain", "chain_loss")),
+    "basic": untrained_rival(observation="basic", rules=TABLES[1]),
+    "planner": untrained_rival(observation="planner", rules=TABLES[2]),
+}
+
+
+@functools.cache
+def views_of(rules, count, with_a_choice=False):
+    """The mover's views through whole matches, in which sensible and random play take turns."""
+
+    def all_views():
+        for seed in itertools.count():
+            game, bots = Game(rules, seed), [load_bot("strategist"), load_bot("random", seed=seed)]
+            while not game.over:
+                view = game.view(game.seat)
+                if not with_a_choice or len(view.legal_moves()) > 1:
+                    yield view
+                game.play(bots[game.round % 2].choose(view))
+
+    return list(itertools.islice(all_views(), count))
+
+
+def views_for(rival, count):
+    """Views from every table at which a rival can play."""
+    if rival.architecture == "flat_mlp":
+        return views_of(rival.rules, count)
+    some_large = views_of(LARGE_HANDS, 30)
+    return [*some_large, *(view for rules in TABLES for view in views_of(rules, count // len(TABLES)))]

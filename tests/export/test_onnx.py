@@ -1,0 +1,48 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from mexitrain_env import Bot, Game, MexitrainError, load_bot
+from mexitrain_env.bots.loading import load_rival
+from mexitrain_training.export import network_inputs
+from mexitrain_training.export.onnx_model import onnx_model
+from tests.export.support import RIVALS, views_for
+
+
+def action_of(view, move):
+    players, numbers = view.rules.players, view.rules.max_pip + 1
+    if move.kind != "play":
+        return (players + 1) * numbers + ["draw", "pass", "knock"].index(move.kind)
+    return (players if move.train == "m" else (move.train - view.seat) % players) * numbers + move.tile.far
+
+
+@pytest.mark.parametrize("kind", [*RIVALS, "champion"])
+def test_onnxruntime_gives_the_rivals_scores(kind):
+    rival = RIVALS.get(kind) or load_rival(kind)
+    bot, session = Bot(kind, rival), onnxruntime.InferenceSession(onnx_model(rival))
+    for view in views_for(rival, 300):
+        (scores,) = session.run(["scores"], {"inputs": network_inputs(bot, view)})
+        moves, expected = view.legal_moves(), dict(bot.rank(view))
+        if rival.architecture == "flat_mlp":
+            scores = scores[0, [action_of(view, move) for move in moves]]
+        np.testing.assert_allclose(scores, [expected[move] for move in moves], atol=1e-4, strict=False)
+
+
+def test_the_metadata_names_the_features_in_order():
+    rival = RIVALS["some_features"]
+    metadata = onnxruntime.InferenceSession(onnx_model(rival)).get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["features"]) == ["pips_shed", "legal", "hurried_gain", "chain_loss"]
+    assert json.loads(metadata["checksum"]) == rival.checksum
+    assert json.loads(metadata["export_version"]) == 1
+
+
+def test_network_inputs_refuses_what_has_none():
+    game = Game(seed=0)
+    with pytest.raises(MexitrainError, match="has no network"):
+        network_inputs(load_bot("greedy"), game.view(0))
+    with pytest.raises(MexitrainError, match="seat 0's turn"):
+        network_inputs(Bot("any", RIVALS["move_scorer"]), game.view(1))
+    with pytest.raises(MexitrainError, match="2 players"):
+        network_inputs(Bot("flat", RIVALS["basic"]), game.view(0))

@@ -1,0 +1,58 @@
+"""A rival as one ES module: its weights, followed by the .js files of this folder.
+
+Those files share the module's one scope, so they import nothing from each other.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+from importlib import resources
+
+from mexitrain_env import __version__
+from mexitrain_env.bots.rival import Rival
+from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
+
+from .description import describe
+
+_SOURCES = (
+    "table.js",
+    "schema.js",
+    "view.js",
+    "view_checks.js",
+    "chain.js",
+    "lookahead.js",
+    "beliefs.js",
+    "hand_features.js",
+    "table_features.js",
+    "features.js",
+    "observation.js",
+    "player.js",
+)
+
+_HEAD = """\
+// A Mexican Train rival, exported by mexitrain {version}. The code is under the MIT licence.
+// It exports chooseMove(view), rankMoves(view), networkInputs(view) and RIVAL.
+
+export const RIVAL = {description};
+
+const PLANNER_FEATURES = {planner_features};
+
+// Each layer's weights, an output's row after another, and its biases.
+const LAYERS = {layers};
+"""
+
+
+def javascript_module(rival: Rival) -> bytes:
+    layers = [
+        [base64.b64encode(array.astype("<f4").tobytes()).decode() for array in layer]
+        for layer in rival.layers
+    ]
+    head = _HEAD.format(
+        version=__version__,
+        description=json.dumps(describe(rival)),
+        planner_features=json.dumps(list(PLANNER_FEATURES)),
+        layers=json.dumps(layers, indent=2),
+    )
+    sources = [(resources.files(__package__) / name).read_text("utf-8") for name in _SOURCES]
+    return "\n".join([head, *sources]).encode()

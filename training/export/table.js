@@ -1,0 +1,92 @@
+// What the features need of the rules. Mirrors core/{table,legal,scoring,evidence}.py.
+//
+// A set of tiles is an array of bit masks: bit `b` of `tiles[a]` says that it has a-b.
+// A move is "draw", "pass", "knock" or a play, `{ train, near, far }`.
+
+const MAX_PLAYERS = 8;
+const MAX_NUMBERS = 19;
+const MEXICAN = MAX_PLAYERS;
+const NO_TRAIN = -1;
+const DOUBLE_BLANK_PENALTY = 50;
+const PHASES = ["turn", "drawn", "chain", "knock", "over"];
+const MOVES_THAT_ARE_NOT_PLAYS = ["draw", "pass", "knock"];
+
+const range = (count) => Array.from({ length: count }, (_, index) => index);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+const has = (mask, bit) => ((mask >> bit) & 1) === 1;
+const highestBit = (mask) => 31 - Math.clz32(mask);
+const countBits = (mask) => bitsOf(mask).length;
+
+/** The positions of a mask's set bits, lowest first. */
+function bitsOf(mask) {
+  const bits = [];
+  for (; mask; mask &= mask - 1) bits.push(highestBit(mask & -mask));
+  return bits;
+}
+
+function addTile(tiles, a, b) {
+  tiles[a] |= 1 << b;
+  tiles[b] |= 1 << a;
+}
+
+function removeTile(tiles, a, b) {
+  tiles[a] &= ~(1 << b);
+  tiles[b] &= ~(1 << a);
+}
+
+/** Each tile of a set once, as `[high, low]`, lightest first. */
+const tilesIn = (tiles) =>
+  tiles.flatMap((mask, high) => bitsOf(mask & ((2 << high) - 1)).map((low) => [high, low]));
+
+const isPlay = (move) => typeof move !== "string";
+const allNumbers = (table) => (2 << table.maxPip) - 1;
+const setSize = (table) => ((table.maxPip + 1) * (table.maxPip + 2)) / 2;
+const engineOf = (table) => table.maxPip - table.round;
+const seatAfter = (table, places) => (table.seat + places) % table.players;
+const inOpeningChain = (table) => table.openingChain && table.turn < table.players;
+const mayHold = (table, seat, number) => Math.min(table.mayHold[seat][number], table.handSizes[seat]);
+
+/** The mover's rivals, in playing order. */
+const rivalsOf = (table) => range(table.players - 1).map((index) => seatAfter(table, index + 1));
+
+/** The trains as the mover sees them: its own, each rival's, then the Mexican. */
+const trainsBySlot = (table) => [table.seat, ...rivalsOf(table), MEXICAN];
+
+const tileScore = (table, a, b) => (table.doubleBlank50 && a + b === 0 ? DOUBLE_BLANK_PENALTY : a + b);
+const handScore = (table, hand) => sum(tilesIn(hand).map(([a, b]) => tileScore(table, a, b)));
+
+/** One bit for each train that a seat may play on in an ordinary turn. */
+const trainsFor = (seat, markers, pending) =>
+  pending !== NO_TRAIN ? 1 << pending : (1 << seat) | (1 << MEXICAN) | markers;
+
+function usableTrains(table) {
+  if (table.phase === "knock") return 0;
+  if (table.phase === "chain") return 1 << table.seat;
+  return trainsFor(table.seat, table.markers, table.pending);
+}
+
+/** One bit for each number that is the open end of one of these trains. */
+const openNumbers = (ends, trains) =>
+  bitsOf(trains).reduce((numbers, train) => numbers | (1 << ends[train]), 0);
+
+const holdsAny = (hand, numbers) => bitsOf(numbers).some((number) => hand[number] !== 0);
+const isDeadDouble = (table, number) => (table.played[number] | (1 << number)) === allNumbers(table);
+const needsCover = (table, near, far) => near === far && (table.strictDoubles || !isDeadDouble(table, near));
+
+/** The mover's legal moves, in the order of their action numbers. */
+function legalMoves(table, hand) {
+  const usable = usableTrains(table);
+  const plays = trainsBySlot(table)
+    .filter((train) => has(usable, train))
+    .flatMap((train) =>
+      bitsOf(hand[table.ends[train]]).map((far) => ({ train, near: table.ends[train], far })),
+    );
+  if (table.phase === "knock") return ["pass", "knock"];
+  if (table.phase === "chain") return [...plays, "pass"];
+  if (plays.length) return plays;
+  return [table.phase === "turn" && table.boneyard ? "draw" : "pass"];
+}
+
+const trainName = (train) => (train === MEXICAN ? "m" : train);
+const moveName = (move) => (isPlay(move) ? `${move.near}-${move.far}@${trainName(move.train)}` : move);
