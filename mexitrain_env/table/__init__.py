@@ -1,0 +1,1 @@
+"""Where people and other programs meet the rivals: the terminal, the browser and the move service."""

@@ -1,0 +1,137 @@
+"""The move service: the public, stateless part of the server."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request
+from pydantic import BaseModel, Field
+
+from ..bots.bot import Bot
+from ..errors import MexitrainError
+from ..files import parse_json
+from ..game.view import View
+from ..game.view_document import ViewDocument
+from ..schema import Document
+from .guard import MAX_BODY_BYTES, read_body
+from .lineup import Lineup
+
+EXAMPLE_REQUEST = {
+    "rival": "champion",
+    "view": {
+        "rules": {"players": 2, "max_pip": 6},
+        "seat": 0,
+        "round": 0,
+        "hand": ["6-1", "4-3", "4-4", "3-0"],
+        "trains": [["6-4"], ["6-2"]],
+        "hand_sizes": [4, 4],
+    },
+}
+
+
+class MoveRequest(Document):
+    """A position, and who is to play it."""
+
+    view: ViewDocument = Field(description="What the seat to move knows.")
+    rival: str = Field("champion", description="A name from GET /v1/rivals.")
+
+
+class RankedMove(BaseModel):
+    """A legal move, and what the rival thinks of it."""
+
+    move: str = Field(description="Such as `12-5@0`, `5-5@m`, `draw`, `pass` or `knock`.")
+    score: float | None = Field(
+        description="Higher is better; a trained rival's scores are logits. Null if it rules the move out."
+    )
+
+
+class MoveAnswer(BaseModel):
+    """A rival's choice."""
+
+    move: str = Field(description="The move to make, which is the first of the ranking.")
+    ranking: list[RankedMove] = Field(description="Every legal move, best first.")
+
+
+class RivalEntry(BaseModel):
+    """A rival that this server offers."""
+
+    name: str = Field(description="What a request calls it.")
+    checksum: str | None = Field(description="The SHA-256 of its network. Null for a hand-written bot.")
+
+
+class Problem(BaseModel):
+    """Why a request was refused."""
+
+    detail: str = Field(description="One line that names the field at fault and the cause.")
+
+
+_REFUSALS = {
+    413: f"The body is over {MAX_BODY_BYTES:,} bytes.",
+    415: "The content type is not application/json.",
+    422: "The body is not JSON, the rival is unknown, or the view cannot be real or has no move to make.",
+}
+_SCHEMAS = "#/components/schemas/"
+
+
+def view_schema() -> dict[str, Any]:
+    """The JSON Schema of a view."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | ViewDocument.model_json_schema() | {"title": "View"}
+
+
+def answer(bot: Bot, view: View) -> MoveAnswer:
+    if view.over:
+        raise MexitrainError("view.phase: the game is over, so there is no move to choose")
+    if view.to_move != view.seat:
+        raise MexitrainError(f"view.to_move: it is seat {view.to_move}'s turn. Send that seat's view")
+    try:
+        bot.check_table(view.rules)
+    except MexitrainError as error:
+        raise MexitrainError(f"view.rules: {error}") from None
+    choice = bot.choose(view)
+    # Among equal scores, such as all of random's, the chosen move comes first.
+    ranked = sorted(bot.rank(view), key=lambda scored: scored[0] != choice)
+    ranking = [
+        RankedMove(move=str(move), score=score if math.isfinite(score) else None) for move, score in ranked
+    ]
+    return MoveAnswer(move=str(choice), ranking=ranking)
+
+
+def service_routes(lineup: Lineup) -> APIRouter:
+    """The handlers are coroutines because a move takes less time than a hop to another thread."""
+    routes = APIRouter(prefix="/v1", generate_unique_id_function=lambda route: route.name)
+    body = {"schema": {"$ref": f"{_SCHEMAS}MoveRequest"}, "example": EXAMPLE_REQUEST}
+
+    # The body is read by hand, so that its size is checked first and an error is one line.
+    @routes.post(
+        "/move",
+        summary="Choose a move",
+        response_description="The move and the ranking.",
+        responses={status: {"model": Problem, "description": when} for status, when in _REFUSALS.items()},
+        openapi_extra={"requestBody": {"required": True, "content": {"application/json": body}}},
+    )
+    async def choose_move(request: Request) -> MoveAnswer:
+        """Ask a rival for its move in the view given. Nothing is kept between requests."""
+        asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
+        return answer(lineup.find(asked.rival), asked.view.to_view())
+
+    @routes.get("/rivals", summary="List the rivals", response_description="The rivals.")
+    async def list_rivals() -> list[RivalEntry]:
+        """The built-in rivals, then those named when the server started."""
+        return [RivalEntry(name=name, checksum=bot.checksum) for name, bot in lineup.bots.items()]
+
+    @routes.get("/view.schema.json", summary="Get the view's schema", response_description="A JSON Schema.")
+    async def get_view_schema() -> dict[str, Any]:
+        """The JSON Schema of a view, which exported rivals take as well."""
+        return view_schema()
+
+    return routes
+
+
+def describe_request_body(app: FastAPI) -> None:
+    """Add the schemas of the body that FastAPI does not see to the app's OpenAPI document."""
+    request = MoveRequest.model_json_schema(ref_template=_SCHEMAS + "{model}")
+    document = app.openapi()
+    document["components"]["schemas"] |= request.pop("$defs") | {"MoveRequest": request}
+    app.openapi = lambda: document  # type: ignore[method-assign]

@@ -1,0 +1,72 @@
+// The standings, the log, the score sheet and the summaries.
+
+import { $, $$, el } from "./dom.js";
+import { commandButton } from "./rack.js";
+import { badge, inSeatColour } from "./seats.js";
+import { tileChip, tileElement } from "./tiles.js";
+import { deed, matchResult, PERSON, roundName, roundResult, sentence } from "./words.js";
+
+const bestFirst = (frame, scores) => [...frame.names.keys()].sort((a, b) => scores[a] - scores[b]);
+const nameOf = (frame, seat) => el("bdi.name", frame.names[seat]);
+
+export function drawPanels(frame) {
+  $("#round").textContent = roundName(frame);
+  $("#standings").replaceChildren(
+    ...bestFirst(frame, frame.totals).map((seat) =>
+      el(seat === PERSON ? "li.own" : "li", badge(seat), nameOf(frame, seat), el("b", frame.totals[seat])),
+    ),
+  );
+  drawLog($("aside .log"), frame);
+  const last = frame.log.at(-1);
+  $("#spoken").textContent = last ? sentence(frame, last) : "";
+}
+
+/** Newest first. Only the entries that are new are made. */
+export function drawLog(log, frame) {
+  const round = `${frame.game} ${frame.engine}`;
+  if (log.dataset.round !== round) log.replaceChildren();
+  log.dataset.round = round;
+  while (log.children.length > frame.log.length) log.firstChild.remove();
+  for (const event of frame.log.slice(log.children.length)) {
+    log.prepend(inSeatColour(el("li", nameOf(frame, event.seat), deed(frame, event, tileChip)), event.seat));
+  }
+}
+
+export function drawScoreSheet(frame) {
+  const seats = [...frame.names.keys()];
+  const cells = (scores) => seats.map((seat) => el(scores && scores[seat] === Math.min(...scores) ? "td.low" : "td", scores?.[seat]));
+  const rounds = frame.engines.map((engine, index) =>
+    el(engine === frame.engine ? "tr.now" : "tr", el("th", { scope: "row" }, tileChip([engine, engine])), cells(frame.scores[index])),
+  );
+  const heads = seats.map((seat) => el("th", { scope: "col" }, badge(seat), nameOf(frame, seat)));
+  const totals = el("tr", el("th", { scope: "row" }, "Total"), cells(frame.totals));
+  $("#scores .paper").replaceChildren(el("table", el("thead", el("tr", el("th", "Engine"), heads)), el("tbody", rounds), el("tfoot", totals)));
+}
+
+export function drawSummary(frame) {
+  const dialog = $("#summary");
+  const over = frame.waiting_for === "nobody";
+  const scores = frame.scores.at(-1);
+  dialog.classList.toggle("match", over);
+  $(".eyebrow", dialog).textContent = over ? `${roundName(frame)}: ${roundResult(frame)}` : roundName(frame);
+  $("h2", dialog).textContent = over ? matchResult(frame) : roundResult(frame);
+
+  const ranked = over ? frame.totals : scores;
+  const results = bestFirst(frame, ranked).map((seat) =>
+    el(
+      ranked[seat] === Math.min(...ranked) ? "li.best" : "li",
+      el("span.who", badge(seat), nameOf(frame, seat)),
+      el("span.left", frame.hands[seat].length ? frame.hands[seat].map((tile) => tileElement(tile, true)) : "no tiles left"),
+      el("span.points", `+${scores[seat]}`),
+      el("span.total", frame.totals[seat]),
+    ),
+  );
+  const heading = el("li.heading", el("span.who"), el("span.left", "Left in hand"), el("span.points", "Round"), el("span.total", "Total"));
+  $(".results", dialog).replaceChildren(heading, ...results);
+
+  const next = over
+    ? [commandButton("download", "Download"), commandButton("review", "Step through"), commandButton("setup", "New match", "primary")]
+    : [commandButton("deal", "Next round", "primary")];
+  $(".buttons", dialog).replaceChildren(commandButton("close", "See the table", "quiet"), commandButton("scores", "Score sheet"), ...next);
+  $$("button", dialog).at(-1).autofocus = true;
+}
