@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import random
 import sys
@@ -92,6 +93,8 @@ def measure_and_show(
         click.echo("Interrupted before the first deal was finished: nothing was measured.", err=True)
         sys.exit(INTERRUPTED_STATUS)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow encoding must not cost a finished run.
+        sys.stdout.reconfigure(errors="replace")
     if as_json or csv == _STDOUT:
         click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result.to_csv().rstrip("\n"))
         for note in result.conditions.notes:

@@ -74,8 +74,7 @@ def load_entrant(bot: BotLike, rules: Rules, trust: bool = False) -> Entrant:
     identity = Identity(
         name or _text(player, "name") or type(player).__name__, checksum=_text(player, "checksum")
     )
-    if hasattr(player, "check_table"):
-        player.check_table(rules)
+    _check_table(identity.name, player, rules)
     if type(player) is Bot:  # A subclass may choose in its own way.
         return Entrant(identity, functools.partial(copy.deepcopy, player), compiled=player)
     if is_factory:
@@ -114,6 +113,16 @@ def _build(name: str, factory: Callable[[], Player]) -> Player:
             f"{name}: calling it with no arguments raised {describe_fault(error)}. "
             "Give an object with choose(view), or a class or function that makes one"
         ) from error
+
+
+def _check_table(name: str, player: Player, rules: Rules) -> None:
+    try:
+        if check := getattr(player, "check_table", None):
+            check(rules)
+    except MexitrainError:
+        raise
+    except FAULTS as error:
+        raise MexitrainError(f"{name}: refused this table: {describe_fault(error)}") from error
 
 
 def _import(path: re.Match[str]) -> Any:

@@ -14,7 +14,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter
 
 from .intervals import Estimate
 from .results import Evaluation, LearningCurve, Tournament
@@ -79,7 +79,8 @@ def ladder(rows: Sequence[tuple[str, Estimate]], axis_label: str) -> Figure:
     bars = [np.maximum(values - lows, 0), np.maximum(highs - values, 0)]
     axes.errorbar(values, places, xerr=bars, fmt="o", color=_COLOURS[0], markersize=4, capsize=4)
     for place, value, high in zip(places, values, highs, strict=True):
-        axes.annotate(f"{value:+z.2f}", (high, place), (7, 0), textcoords="offset points", va="center")
+        text = f"{value:+.2f}" if value else "0"
+        axes.annotate(text, (high, place), (7, 0), textcoords="offset points", va="center")
     axes.set_yticks(places, [_label(name) for name, _ in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=axis_label)
     axes.margins(x=0.1)
@@ -136,7 +137,7 @@ def score_distributions(results: Sequence[tuple[str, Evaluation]]) -> Figure:
         summary = f"mean {result.pips_per_round:.1f}\n{share[0]:.0%} at zero"
         axes.text(0.98, 0.95, summary, transform=axes.transAxes, ha="right", va="top", fontsize=8.5)
         axes.set_title(_label(name))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_formatter(_percentage)
         axes.tick_params(labelbottom=True)
         axes.grid(axis="y")
     for unused in grid[len(results) :]:
@@ -165,7 +166,7 @@ def learning_curves(curves: Sequence[LearningCurve]) -> Figure:
         axes.grid()
     margins.set_title("Margin, pips per round")
     wins.set_title("Matches won")
-    wins.yaxis.set_major_formatter(PercentFormatter(1))
+    wins.yaxis.set_major_formatter(_percentage)
     figure.legend(lines, lines.values(), loc="outside lower center", ncols=3)
     return figure
 
@@ -176,6 +177,10 @@ def _band(axes: Axes, points: Mapping[int, Estimate], colour: str) -> Any:
         axes.vlines(steps, lows, highs, color=colour)
     axes.fill_between(steps, lows, highs, color=colour, alpha=0.18, linewidth=0)
     return axes.plot(steps, values, "o-", color=colour, markersize=3, linewidth=1.3)[0]
+
+
+def _percentage(share: float, _position: int) -> str:
+    return f"{round(100 * share, 6):zg}%"
 
 
 def _label(name: str) -> str:

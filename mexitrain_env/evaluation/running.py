@@ -127,12 +127,12 @@ class Run:
                 size = max(min(int(len(deals) * _SECONDS_A_BATCH / (seconds + 1e-9)), 8 * size, most), 1)
                 if done == target and self.precision is not None:
                     target = self._deals_for(self.precision, tally)
+            assert tally is not None
+            return conclude(self._evaluations(arenas, tally, interrupted=False), tally)
         except KeyboardInterrupt:
             if tally is None:
                 raise
-            raise Interrupted(conclude(self._evaluations(arenas, tally, True), tally)) from None
-        assert tally is not None
-        return conclude(self._evaluations(arenas, tally, False), tally)
+            raise Interrupted(conclude(self._evaluations(arenas, tally, interrupted=True), tally)) from None
 
     def _play_batch(self, arenas: list[Arena], contrasts: Contrasts, deals: range, target: int) -> Tally:
         players, counted = self.rules.players, []

@@ -52,7 +52,11 @@ def title_of(result: Result) -> str:
 
 def rivals_of(result: Evaluation) -> str:
     names = [rival.name for rival in result.against]
-    return f"{len(names)} x {names[0]}" if len(set(names)) == 1 < len(names) else ", ".join(names)
+    return (
+        f"{len(names)} \N{MULTIPLICATION SIGN} {names[0]}"
+        if len(set(names)) == 1 < len(names)
+        else ", ".join(names)
+    )
 
 
 def facts_of(result: Result) -> dict[str, str]:

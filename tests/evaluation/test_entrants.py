@@ -1,0 +1,166 @@
+import pytest
+
+from mexitrain_env import MexitrainError, Rules, load_bot
+from mexitrain_env.bots.loading import BUILT_IN
+from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.evaluation import evaluate, learning_curve, tournament
+from tests.support import untrained_rival
+
+from .players import SHORT, FirstMove
+
+MODULE = """
+class First:
+    made = 0
+
+    def __init__(self):
+        First.made += 1
+
+    def choose(self, view):
+        return str(view.legal_moves()[0])
+
+instance = First()
+
+def factory():
+    return First()
+
+def needs_an_argument(depth):
+    return First()
+
+def makes_nothing():
+    pass
+
+number = 7
+"""
+
+
+def measure(bot, against="greedy", **settings):
+    return evaluate(bot, against, **{"rules": SHORT, "matches": 8} | settings)
+
+
+@pytest.mark.parametrize("name", ["mine:instance", "mine:First", "mine:factory", "bots/theirs.py:First"])
+def test_a_users_module_is_found_from_the_current_folder(name, folder):
+    (folder / "bots").mkdir()
+    for path in ("mine.py", "bots/theirs.py"):
+        (folder / path).write_text(MODULE)
+    result = measure(name)
+    assert result.bot.name == name
+    assert result.overall == measure(FirstMove()).overall
+
+
+def test_a_class_makes_one_player_for_each_seat():
+    made = []
+
+    class Counted(FirstMove):
+        def __init__(self):
+            made.append(self)
+
+    assert measure("greedy", Counted).against[0].name == "Counted"
+    assert len(made) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("nowhere:Bot", "cannot be imported: ModuleNotFoundError: No module named 'nowhere'"),
+        ("mine:Frist", "has no attribute 'Frist'"),
+        ("mine:number", r"no choose\(view\) method"),
+        ("mine:makes_nothing", r"no choose\(view\) method"),
+        ("mine:needs_an_argument", "calling it with no arguments raised TypeError"),
+        ("broken:Bot", r"ZeroDivisionError: division by zero \(.*broken.py, line 1\)"),
+    ],
+)
+def test_a_users_module_that_cannot_play_is_named(name, said, folder):
+    (folder / "mine.py").write_text(MODULE)
+    (folder / "broken.py").write_text("1 / 0")
+    with pytest.raises(MexitrainError, match=f"^{name}.*{said}"):
+        measure(name)
+
+
+def test_a_run_folder_a_checkpoint_a_file_and_a_bot_are_the_same_rival(run_folder, folder):
+    save_rival("with:colon", untrained_rival(seed=2000))
+    forms = [
+        run_folder,
+        folder / "run/checkpoints/step-000000002000.safetensors",
+        "with:colon",
+        load_bot("run"),
+    ]
+    results = [measure(form) for form in forms]
+    assert {result.bot.checksum for result in results} == {untrained_rival(seed=2000).checksum}
+    assert all(result.overall == results[0].overall for result in results)
+
+
+def test_a_learning_curve_is_each_checkpoint_on_the_same_deals(run_folder):
+    curve = learning_curve(run_folder, "greedy", baseline="random", rules=SHORT, matches=8)
+    assert list(curve.checkpoints) == [1000, 2000, 30000]
+    for steps, result in curve.checkpoints.items():
+        assert result == measure(f"run/checkpoints/step-{steps:012d}.safetensors", baseline="random")
+    rated = tournament(["greedy", run_folder], all_checkpoints=True, rules=SHORT, matches=8)
+    assert rated.curves == (learning_curve(run_folder, "greedy", rules=SHORT, matches=8),)
+
+
+@pytest.mark.parametrize("place", ["bot", "against", "baseline"])
+def test_a_network_for_another_table_is_refused_in_any_place(place):
+    save_rival("three.safetensors", untrained_rival(0, "basic", Rules(players=3, max_pip=9)))
+    said = (
+        "three.safetensors: .* 3 players with a double-9 set, but this table has 4 players with a double-12"
+    )
+    with pytest.raises(MexitrainError, match=said):
+        measure(**{"bot": "greedy", place: "three.safetensors"})
+
+
+def test_a_move_scorer_plays_at_another_table_and_the_result_says_so(run_folder):
+    note = "Trained for another number of players or another set: run."
+    assert note in measure(run_folder, rules=Rules(players=2, rounds=1)).conditions.notes
+    assert note not in measure(run_folder).conditions.notes
+
+
+def test_bots_with_one_name_are_told_apart():
+    anchor = FirstMove()
+    result = tournament([FirstMove(), anchor], anchor=anchor, rules=SHORT, matches=4)
+    assert (list(result.ratings), result.anchor) == (["FirstMove", "FirstMove (2)"], "FirstMove (2)")
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"bot": "gredy"}, f"Did you mean 'greedy'. Choose from: {', '.join(BUILT_IN)}"),
+        ({"bot": None}, "None cannot take a seat"),
+        ({"against": ["greedy", "random"]}, "names 2 bots, but a table of 4 has 3 rival seats"),
+        ({"against": []}, "names 0 bots"),
+        ({"matches": 0}, "matches must be a whole number"),
+        ({"matches": 2.5}, "matches must be a whole number"),
+        ({"seed": -1}, "seed must be"),
+        ({"threads": 0}, "threads must be"),
+        ({"trust": "no"}, "trust must be True or False"),
+        ({"rules": {"players": 3}}, "rules must be a Rules object"),
+        ({"progress": True}, "progress must be a function"),
+        ({"precision": 1}, "only one of the two"),
+        ({"matches": None, "precision": 0}, "precision must be a number of pips above 0"),
+        ({"matches": None, "precision": float("nan")}, "precision must be"),
+        ({"matches": None, "precision": 1e-300}, "would take over 1,000,000,000 matches"),
+    ],
+)
+def test_bad_arguments(settings, said):
+    with pytest.raises(MexitrainError, match=said):
+        measure(**{"bot": "random"} | settings)
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda: tournament(["greedy"]), "at least two bots"),
+        (lambda: tournament("greedy"), "a list of at least two bots"),
+        (
+            lambda: tournament(["greedy", "random"], anchor="easy"),
+            "anchor must be one of.*greedy-v1, random-v1",
+        ),
+        (
+            lambda: tournament(["greedy", "random"], all_checkpoints=True),
+            "none of these bots has checkpoints",
+        ),
+        (lambda: learning_curve("greedy"), "greedy: has no checkpoints"),
+    ],
+)
+def test_bad_tournaments_and_curves(call, said):
+    with pytest.raises(MexitrainError, match=said):
+        call()

@@ -1,0 +1,175 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from mexitrain_env import Rules
+from mexitrain_env.evaluation import evaluate, tournament
+from mexitrain_env.evaluation.arena import Matches
+from mexitrain_env.evaluation.arena_kernels import BLOCKED
+from mexitrain_env.evaluation.intervals import Sample, share_difference, share_interval
+from mexitrain_env.evaluation.measures import Sums, count_units, estimates
+from mexitrain_env.evaluation.running import PILOT_DEALS
+
+from .players import SHORT
+from .test_arena import arena_of
+
+TINY = Rules(max_pip=6, rounds=2)
+
+
+def sample_of(values):
+    return Sample(len(values), np.mean(values), np.var(values, ddof=1))
+
+
+def coverage(found, truth):
+    return np.mean([estimate.low <= truth <= estimate.high for estimate in found])
+
+
+def margins_by_deal(bot, rival, deals, seed):
+    scores = (
+        arena_of([bot, *[rival] * 3], seed=seed).play(range(deals)).scores.mean(axis=1).reshape(deals, 4, 4)
+    )
+    own = scores.diagonal(axis1=1, axis2=2)
+    return ((scores.sum(axis=2) - own) / 3 - own).mean(axis=1)
+
+
+def test_about_95_percent_of_intervals_cover_the_truth_for_equal_random_players():
+    results = [
+        evaluate("random", "random", rules=TINY, matches=400, seed=seed, threads=1) for seed in range(600)
+    ]
+    for measure, truth in {"margin": 0.0, "win_rate": 0.25, "mean_place": 2.5}.items():
+        assert 0.925 <= coverage([result.overall[measure] for result in results], truth) <= 0.98, measure
+    for measure in ("pips_per_round", "out_rate"):
+        truth = np.mean([result.overall[measure].value for result in results])
+        assert 0.925 <= coverage([result.overall[measure] for result in results], truth) <= 0.98, measure
+
+
+def test_differences_and_ratings_cover_their_long_run_values():
+    settings = {"rules": TINY, "matches": 240, "threads": 1}
+    gaps = [
+        evaluate("greedy", "random", baseline="random", seed=seed, **settings).difference
+        for seed in range(300)
+    ]
+    ratings = [
+        tournament(["random", "greedy"], seed=seed, **settings).ratings["greedy-v1"] for seed in range(300)
+    ]
+    for found in ([gap["margin"] for gap in gaps], [gap["win_rate"] for gap in gaps], ratings):
+        assert 0.915 <= coverage(found, np.mean([estimate.value for estimate in found])) <= 0.985
+
+
+def test_the_margin_has_students_interval_over_deals():
+    result = evaluate("greedy", "random", rules=SHORT, matches=80, seed=5)
+    by_deal = margins_by_deal("greedy", "random", 20, seed=5)
+    assert result.margin == pytest.approx(by_deal.mean())
+    assert result.margin_ci == pytest.approx(list(stats.ttest_1samp(by_deal, 0).confidence_interval()))
+    assert np.mean([seat["margin"].value for seat in result.by_seat]) == pytest.approx(result.margin)
+
+
+def test_the_baseline_is_paired_on_the_same_deals():
+    result = evaluate("strategist", "random", baseline="greedy", rules=SHORT, matches=200, seed=5)
+    paired = stats.ttest_rel(
+        *(margins_by_deal(bot, "random", 50, seed=5) for bot in ("strategist", "greedy"))
+    )
+    assert result.difference["margin"][1:] == pytest.approx(tuple(paired.confidence_interval()))
+    assert result.baseline.overall == evaluate("greedy", "random", rules=SHORT, matches=200, seed=5).overall
+    assert result.difference["win_rate"].value == pytest.approx(result.win_rate - result.baseline.win_rate)
+
+
+@pytest.mark.parametrize(
+    ("bot", "baseline", "matches", "verdict"),
+    [
+        ("greedy", "random", 2000, "greedy-v1 is stronger than random-v1: +"),
+        ("random", "greedy", 2000, "random-v1 is weaker than greedy-v1: -"),
+        ("greedy", "random", 4, "No clear difference"),
+        ("greedy", "greedy", 40, "No difference"),
+    ],
+)
+def test_verdicts(bot, baseline, matches, verdict):
+    assert evaluate(bot, "random", baseline=baseline, rules=SHORT, matches=matches).verdict.startswith(
+        verdict
+    )
+
+
+def test_each_measure_on_a_score_sheet_with_ties():
+    rules = Rules(players=3, rounds=2)
+    scores = [
+        [[0, 10, 20], [10, 0, 20]],  # seat 0 shares the win
+        [[0, 7, 3], [0, 5, 9]],  # seat 1 shares the last two places
+        [[4, 4, 4], [6, 8, 0]],  # seat 2 wins, after a blocked round
+    ]
+    went_out = [[0, 1], [0, 0], [BLOCKED, 2]]
+    units, score_counts = count_units(Matches(np.array(scores), np.array(went_out), np.ones(3)), rules)
+    seats = [estimates(seat, rules) for seat in Sums.of(units, 1).rows()]
+    assert {name: [seat[name].value for seat in seats] for name in seats[0]} == {
+        "win_rate": [0.5, 0, 1],
+        "margin": [7.5, -3, 3.5],
+        "pips_per_round": [5, 6, 2],
+        "out_rate": [0.5, 0, 0.5],
+        "mean_place": [1.5, 2.5, 1],
+    }
+    assert np.repeat(np.arange(len(score_counts)), score_counts).tolist() == [0, 0, 4, 5, 7, 10]
+
+
+def test_a_bot_against_itself_is_exactly_level():
+    result = evaluate(
+        "greedy", "greedy", rules=Rules(players=7, max_pip=6, hand_size=1, rounds=1), matches=700
+    )
+    assert (result.win_rate, result.margin, result.mean_place) == (1 / 7, 0, 4)
+
+
+@pytest.mark.parametrize("deals", [2, 5, 30, 200])
+@pytest.mark.parametrize("truth", [0.003, 0.03, 0.25, 0.97])
+@pytest.mark.parametrize("independent_games", [1, 4])
+def test_shares_stay_honest_near_the_ends_and_with_few_deals(deals, truth, independent_games):
+    rng = np.random.default_rng(deals)
+    found = [
+        share_interval(sample_of(row))
+        for row in rng.binomial(independent_games, truth, (400, deals)) / independent_games
+    ]
+    assert coverage(found, truth) >= 0.925
+    assert all(0 <= low <= value <= high <= 1 for value, low, high in found)
+
+
+def test_no_wins_at_all_still_leaves_room_for_some():
+    never = sample_of(np.zeros(100))
+    exact = stats.binomtest(0, 100).proportion_ci()
+    assert share_interval(never) == pytest.approx((0, 0, exact.high), rel=0.05)
+    assert share_difference(never, never, never, 0, 1) == pytest.approx(
+        (0, -exact.high, exact.high), rel=0.05
+    )
+
+
+def test_one_deal_rules_out_nothing():
+    result = evaluate("greedy", "random", baseline="random", rules=SHORT, matches=1)
+    assert (result.matches, result.win_rate_ci, result.mean_place_ci) == (4, [0, 1], [1, 4])
+    assert result.margin_ci == [-1092, 1092]  # every pip in the set
+    assert "intervals are rough" in result.conditions.notes[-1]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_precision_is_reached_without_much_waste(seed):
+    result = evaluate("greedy", "random", rules=SHORT, precision=0.5, seed=seed)
+    assert result.conditions.deals > PILOT_DEALS
+    assert 0.35 < result.overall["margin"].half_width <= 0.5
+    assert (
+        result.overall == evaluate("greedy", "random", rules=SHORT, matches=result.matches, seed=seed).overall
+    )
+
+
+def test_precision_follows_the_difference_and_the_ratings():
+    compared = evaluate("greedy", "random", baseline="random", rules=SHORT, precision=1)
+    assert 0.7 < compared.difference["margin"].half_width <= 1
+    assert (
+        0.7 < tournament(["random", "greedy"], rules=SHORT, precision=1).ratings["greedy-v1"].half_width <= 1
+    )
+
+
+def test_ratings_are_the_least_squares_fit_to_the_cross_table():
+    result = tournament(["random", "strategist", "greedy"], anchor="greedy", rules=SHORT, matches=400)
+    assert list(result.ratings) == ["strategist-v1", "greedy-v1", "random-v1"]
+    assert result.ratings["greedy-v1"] == (0, 0, 0)
+    free = ["strategist-v1", "random-v1"]
+    design = [[(name == bot) - (name == rival) for name in free] for bot, rival in result.cross_table]
+    fit = np.linalg.lstsq(design, [cell.margin for cell in result.cross_table.values()], rcond=None)[0]
+    assert [result.ratings[name].value for name in free] == pytest.approx(fit)
+    alone = evaluate("random", "strategist", rules=SHORT, matches=400)
+    assert result.cross_table["random-v1", "strategist-v1"] == alone
