@@ -13,6 +13,7 @@ from .palette import PIP_COLOURS
 from .sprites import domino, marker
 
 _UNCHANGED = 255  # the palette entry that is transparent
+_LEAVE_IN_PLACE = 1  # so that the next frame is drawn over this one
 _END_OF_GIF = b";"
 
 
@@ -30,8 +31,9 @@ def encode_gif(frames: Iterable[tuple[Array, int]]) -> bytes:
             parts += GifImagePlugin.getheader(palette.resize(picture.size), info={"loop": 0})[0]
         now = np.asarray(picture.quantize(palette=palette, dither=Image.Dither.NONE))
         changes = now if before is None else np.where(now == before, _UNCHANGED, now)
-        settings = {"duration": milliseconds, "transparency": _UNCHANGED, "disposal": 1}
-        parts += GifImagePlugin.getdata(Image.fromarray(changes), **settings)
+        parts += GifImagePlugin.getdata(
+            Image.fromarray(changes), duration=milliseconds, transparency=_UNCHANGED, disposal=_LEAVE_IN_PLACE
+        )
         before = now
     return b"".join([*parts, _END_OF_GIF])
 

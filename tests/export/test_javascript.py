@@ -16,7 +16,7 @@ from mexitrain_env.game.view_document import ViewDocument
 from mexitrain_training.export import network_inputs
 from mexitrain_training.export.javascript import javascript_module
 from tests.export.support import RIVALS, views_for, views_of
-from tests.support import TABLES, require
+from tests.support import ROOT, TABLES, require
 
 # Python adds in float32 and JavaScript in float64.
 TIE = 1e-4
@@ -186,3 +186,12 @@ def test_errors_name_the_field_and_the_cause(ask):
     }
     for start, answer in zip(cases, ask(RIVALS["basic"], list(cases.values()), "chooseMove"), strict=True):
         assert answer["error"].startswith(start)
+
+
+def test_the_example_in_the_manual_runs(tmp_path):
+    example = re.search(r"```js\n(.*?)```", (ROOT / "docs" / "rivals.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "example.mjs").write_text(example)
+    (tmp_path / "champion.mjs").write_bytes(javascript_module(load_rival("champion")))
+    command = [require(shutil.which("node"), "Node"), tmp_path / "example.mjs"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True, timeout=600).stdout
+    assert printed.splitlines()[0] in ("4-2@0", "4-4@0", "3-1@m")
