@@ -8,6 +8,8 @@ from tests.support import TABLES, untrained_rival
 
 # Hands this large exhaust the chain search's budget, which both languages must spend alike.
 LARGE_HANDS = Rules(players=2, max_pip=18, hand_size=40)
+# Here trains open without a draw.
+NO_BONEYARD = Rules(players=3, max_pip=6, hand_size=9)
 
 RIVALS = {
     "move_scorer": untrained_rival(),
@@ -37,5 +39,5 @@ def views_for(rival, count):
     """Views from every table at which a rival can play."""
     if rival.architecture == "flat_mlp":
         return views_of(rival.rules, count)
-    some_large = views_of(LARGE_HANDS, 30)
-    return [*some_large, *(view for rules in TABLES for view in views_of(rules, count // len(TABLES)))]
+    unusual = [*views_of(LARGE_HANDS, 30), *views_of(NO_BONEYARD, 60)]
+    return [*unusual, *(view for rules in TABLES for view in views_of(rules, count // len(TABLES)))]

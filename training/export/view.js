@@ -170,7 +170,9 @@ function setEvidence(evidence, table) {
     );
   }
   table.ownStreak = evidence.own_streak ?? seats.map(() => 0);
-  table.draws = evidence.draws ?? seats.map((seat) => Number(has(table.markers, seat)));
+  // A marker shows a draw, as far as there were tiles to draw.
+  const drew = bitsOf(table.markers).slice(0, Math.max(tilesTaken(table), 0));
+  table.draws = evidence.draws ?? seats.map((seat) => Number(drew.includes(seat)));
 }
 
 /** A later lap of the table, unless nothing shows that the mover's first turn is behind it. */

@@ -100,7 +100,7 @@ function checkDraws(table) {
   const total = sum(table.draws);
   const taken = tilesTaken(table);
   demand(
-    total === taken || (total < taken && table.knock), // A penalty tile is not a draw.
+    total <= taken, // It may be less: a penalty tile is not a draw, and evidence may be partial.
     "evidence.draws",
     `they add up to ${total}, but the boneyard has lost ${taken} tiles`,
   );
