@@ -45,7 +45,7 @@ class MexicanTrainAECEnv(GameEnv, AECEnv):
         rules = rules_for(MexicanTrainAECEnv, rules, rule_settings)
         super().__init__(Settings(rules, observation, episode, reward, skip_forced, on_illegal, render_mode))
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
-        self.agents = []
+        self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         actions = self.layout.actions
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self._seats}
@@ -60,11 +60,11 @@ class MexicanTrainAECEnv(GameEnv, AECEnv):
         self.state_space = spaces.Box(*basic.bounds, (state_size,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
-        self._seat_of(agent)
+        self._check_agent(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
-        self._seat_of(agent)
+        self._check_agent(agent)
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -95,18 +95,30 @@ class MexicanTrainAECEnv(GameEnv, AECEnv):
 
     def observe(self, agent: str) -> dict[str, Array]:
         """What an agent may know. Its mask is empty off its turn."""
-        self._check_started("observe")
-        observation, mask = self._observe(self._seat_of(agent))
+        if agent not in self._seats or not self._episodes:
+            self._check_agent(agent)
+            self._check_started("observe")
+        observation, mask = self._observe(self._seats[agent])
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise self._no_episode("last")
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """As PettingZoo's own, but a generator costs less a step than its iterator class."""
         self._check_started("agent_iter")
-        return super().agent_iter(max_iter)
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
 
     def state(self) -> Array:
         """For a central critic: seat 0's basic observation, and then each other seat's hand."""
@@ -138,7 +150,7 @@ class MexicanTrainAECEnv(GameEnv, AECEnv):
             raise self._no_episode("step")
         if action is not None:
             raise IllegalMove(
-                f"the episode is over, so the only action for {self.agent_selection} is None, not {shown(action)}"
+                f"the episode is over, so {self.agent_selection}'s only action is None, not {shown(action)}"
             )
         self._was_dead_step(None)
 
@@ -146,8 +158,6 @@ class MexicanTrainAECEnv(GameEnv, AECEnv):
         self._check_started(method)
         return MexitrainError(f"the episode is over and every agent has left. Call reset() before {method}()")
 
-    def _seat_of(self, agent: str) -> int:
-        try:
-            return self._seats[agent]
-        except (KeyError, TypeError):
-            raise unknown_name("agent", agent, self._seats) from None
+    def _check_agent(self, agent: str) -> None:
+        if agent not in self._seats:
+            raise unknown_name("agent", agent, self._seats)

@@ -19,9 +19,11 @@ from ..game.view import View
 from .game_kernels import observe_seat, write_rewards
 from .settings import Settings, check_action, warn_of_substitute
 
+_FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)
+
 
 class GameEnv:
-    """Plays one Game at a time by action numbers."""
+    """Plays one Game at a time by action numbers. A step takes microseconds, so every Python call counts."""
 
     _game: Game
 
@@ -30,6 +32,7 @@ class GameEnv:
         self.layout = Layout(settings.observation, rules.players, rules.max_pip)
         self.render_mode = settings.render_mode
         self._settings = settings
+        self._floats, self._actions = self.layout.size, self.layout.actions
         self._planner = settings.observation == "planner"
         self._stream = 0
         self._episodes = 0  # begun since the stream was seeded; 0 only before the first reset
@@ -38,7 +41,7 @@ class GameEnv:
 
     @property
     def game(self) -> Game:
-        """The game in play. It may be replaced by one that differs in hidden tiles only: see `Game.resample`."""
+        """The game in play. One that shows the same table, from `Game.resample`, may replace it."""
         if not self._episodes:
             raise AttributeError("there is no game yet: call reset() first")
         return self._game
@@ -75,7 +78,7 @@ class GameEnv:
 
     def _act(self, action: Any) -> bool:
         """Make the mover's action, and say whether another had to be substituted."""
-        game, action = self._game, check_action(action, self.layout.actions)
+        game, action = self._game, check_action(action, self._actions)
         code = stepping.move_for_action(game._tables, action)
         try:
             if not game._over:
@@ -89,7 +92,7 @@ class GameEnv:
         if self._settings.on_illegal == "raise":
             raise refusal
         if not self._warned:
-            warn_of_substitute(refusal)
+            warn_of_substitute(refusal, depth=2)
             self._warned = True
         self._act(self._observe(game._seat)[1].argmax())
         return True
@@ -111,7 +114,7 @@ class GameEnv:
         return rewards.tolist()
 
     def _observe(self, seat: int) -> tuple[Array, Array]:
-        observation, mask = np.empty(self.layout.size, np.float32), np.empty(self.layout.actions, np.int8)
+        observation, mask = np.empty(self._floats, _FLOAT), np.empty(self._actions, _FLAG)
         observe_seat(self._game._tables, self._game._hands, seat, self._planner, observation, mask)
         return observation, mask
 

@@ -1,4 +1,4 @@
-"""The kernels that the envs of one game call. Like those of `game/stepping.py`, they take an array of one table."""
+"""The kernels that GameEnv calls. As in `game/stepping.py`, each takes its table as an array of one."""
 
 from __future__ import annotations
 

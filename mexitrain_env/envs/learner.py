@@ -111,8 +111,8 @@ class MexicanTrainEnv(GameEnv, gymnasium.Env):
         """Say whether its move ended a round."""
         game, opponent = self._game, self._opponents[seat]
         if is_compiled(opponent):
-            hand, luck = game._hands[seat], self._luck[seat:]
-            return game._play_code(choose_for_view(*opponent._roster, game._tables, hand, luck, seat))
+            (players, weights), hand, luck = opponent._roster, game._hands[seat], self._luck[seat:]
+            return game._play_code(choose_for_view(players, weights, game._tables, hand, luck, seat))
         move = opponent.choose(game.view(seat))
         try:
             return game._play_code(encode_move(move))

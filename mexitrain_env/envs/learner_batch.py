@@ -10,7 +10,6 @@ import numpy as np
 
 from ..bots.bot import pack
 from ..core.table import Array
-from ..encoding.actions import MOVES_THAT_ARE_NOT_PLAYS
 from ..errors import MexitrainError, shown
 from ..game.batch import Batch, BatchStep
 from ..game.batch_kernels import first_refused
@@ -20,7 +19,7 @@ from .game_env import draw
 from .learner import MexicanTrainEnv
 from .learner_kernels import BEGIN, SHOW, step_learners, substitute_refused
 from .opponents import is_compiled
-from .settings import warn_of_substitute
+from .settings import pass_action, warn_of_substitute
 
 # For each float of an observation, what building Gymnasium's batched space takes: bounds, copies and flags.
 _SPACE_BYTES = 20
@@ -84,8 +83,7 @@ class LearnerBatch(Batch):
 
     def step(self, actions: Any) -> BatchStep:
         """Make one action in each game. If any is refused, no game advances."""
-        pass_action = self.layout.actions - MOVES_THAT_ARE_NOT_PLAYS + 1
-        actions = np.where(self.done, pass_action, self._check_shape(actions))
+        actions = np.where(self.done, pass_action(self.layout), self._check_shape(actions))
         refused = first_refused(self._tables, self._hands, actions)
         if refused >= 0:
             self._substitute(actions, refused)
@@ -118,26 +116,18 @@ class LearnerBatch(Batch):
         return draw(view, self.single.render_mode)
 
     def _run(self, actions: Array) -> BatchStep:
-        games = self.num_games
-        step = BatchStep(
-            np.empty((games, self.layout.size), np.float32),
-            np.empty((games, self.layout.actions), np.int8),
-            np.empty(games, np.int64),
-            np.zeros((games, self.rules.players), np.float32),
-            np.zeros(games, np.bool_),
-        )
+        step = self._blank_step()
         self._give_orders(self._all_games, actions, step)
         self.done |= step.done
         return step
 
     def _give_orders(self, games: Array, orders: Array, step: BatchStep) -> None:
-        lineup = self.single._lineup
-        work = functools.partial(
-            step_learners,
-            *(self._settings, self._tables, self._hands, self._decks, self._episodes),
-            *(*self._roster, lineup.candidates, lineup.seat, self._learners, self._seated, self._luck),
-            *(games, orders, step.observation, step.action_mask, step.rewards, step.done),
-        )
+        state = self._settings, self._tables, self._hands, self._decks, self._episodes
+        players = self._roster.players, self._roster.weights
+        lineup = self.single._lineup.candidates, self.single._lineup.seat
+        seating = self._learners, self._seated, self._luck
+        results = step.observation, step.action_mask, step.rewards, step.done
+        work = functools.partial(step_learners, *state, *players, *lineup, *seating, games, orders, *results)
         run_in_parts(work, len(games), self._threads)
         begun = games[orders == BEGIN]
         self.done[begun], self._illegal_actions[begun] = False, 0
@@ -150,13 +140,13 @@ class LearnerBatch(Batch):
                     self._actions_made[game].append(order)
 
     def _substitute(self, actions: Array, refused: int) -> None:
-        """Refuse the batch, or replace its illegal actions in place. One outside the space is always refused."""
+        """Refuse the batch, or replace its illegal actions in place. One out of range is always refused."""
         if self.single._settings.on_illegal == "raise":
             raise self._refusal(refused, int(actions[refused]))
         for game in np.flatnonzero((actions < 0) | (actions >= self.layout.actions)).tolist():
             raise self._refusal(game, int(actions[game]))
         if not self._warned:
-            warn_of_substitute(f"game {refused}: action {actions[refused]} is illegal")
+            warn_of_substitute(f"game {refused}: action {actions[refused]} is illegal", depth=3)
             self._warned = True
         given = actions.copy()
         substitute_refused(self._tables, self._hands, actions)

@@ -60,8 +60,8 @@ def _one_for_each(opponents: Any, rivals: int) -> list[Any]:
         return [opponents] * rivals
     if len(opponents) != rivals:
         raise MexitrainError(
-            f"opponents lists {len(opponents)} for {rivals} rival seats. Give one opponent for all, a list of "
-            f"{rivals}, or an opponent_pool to draw from"
+            f"opponents lists {len(opponents)} for {rivals} rival seats. Give one opponent for all, "
+            f"a list of {rivals}, or an opponent_pool to draw from"
         )
     return list(opponents)
 
@@ -71,7 +71,7 @@ def _as_player(opponent: Any, rules: Rules) -> Player:
         opponent = load_bot(opponent)
     if isinstance(opponent, type) or not callable(getattr(opponent, "choose", None)):
         raise MexitrainError(
-            f"an opponent is a bot's name, a rival file or an object with choose(view), not {shown(opponent)}"
+            f"an opponent is a name, a path or an object with choose(view), not {shown(opponent)}"
         )
     if isinstance(opponent, Bot):
         opponent.check_table(rules)

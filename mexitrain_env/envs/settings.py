@@ -57,6 +57,11 @@ def observation_box(layout: Layout) -> spaces.Box:
     return spaces.Box(*layout.bounds, (layout.size,), np.float32)
 
 
+def pass_action(layout: Layout) -> int:
+    """The last three actions are draw, pass and knock."""
+    return layout.actions - 2
+
+
 def check_action(action: Any, count: int) -> int:
     """A member of the action space, which may come as a NumPy or torch scalar."""
     try:
@@ -68,9 +73,10 @@ def check_action(action: Any, count: int) -> int:
     return number
 
 
-def warn_of_substitute(refusal: IllegalMove | str) -> None:
+def warn_of_substitute(refusal: IllegalMove | str, depth: int) -> None:
+    """`depth` is how many of our calls lie between this one and the user's."""
     warnings.warn(
         f"{refusal}. The lowest legal action is made in its place, now and from now on, and counted in "
         'info["illegal_actions"]. Choose from the action mask, or pass on_illegal="raise"',
-        stacklevel=4,
+        stacklevel=depth + 2,
     )

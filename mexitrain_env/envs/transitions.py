@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.table import Array
-from ..encoding.actions import MOVES_THAT_ARE_NOT_PLAYS
 from ..game.batch import Batch, BatchStep
+from .settings import pass_action
 
 
 class Transitions(NamedTuple):
@@ -32,7 +32,7 @@ _NO_DECISION = -1
 
 
 def seat_transitions(
-    batch: Batch, policy: Callable[[BatchStep], Any], seed: int | None = None
+    batch: Batch, policy: Callable[[BatchStep], Any], seed: int | Sequence[int] | None = None
 ) -> Iterator[Transitions]:
     """Reset the batch, play `policy(step)` in every seat, and yield the transitions that each step completes.
 
@@ -45,7 +45,7 @@ def seat_transitions(
     actions, rewards = np.zeros(seats, np.int64), np.zeros(seats, np.float32)
     decided_at = np.full(seats, _NO_DECISION, np.int64)
     games = np.arange(batch.num_games)
-    only_pass = np.arange(layout.actions) == layout.actions - MOVES_THAT_ARE_NOT_PLAYS + 1
+    only_pass = np.arange(layout.actions) == pass_action(layout)
 
     step = batch.reset(seed)
     for call in itertools.count():

@@ -43,7 +43,7 @@ class MexicanTrainVectorEnv(VectorEnv):
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Env `i` gets `seed + i`, or `seed[i]` from a list. `options["reset_mask"]` picks the envs to reset."""
+        """Env `i` gets `seed + i`, or `seed[i]` of a list. `options["reset_mask"]` picks which to reset."""
         only = (options or {}).get("reset_mask")
         step = self._batch.reset(seed, only)
         super().reset(seed=int(seed) if is_integer(seed) else None)

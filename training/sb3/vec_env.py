@@ -56,6 +56,7 @@ class MexicanTrainVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
+        self._show()
         return step.observation
 
     def step_async(self, actions: Array) -> None:
@@ -71,6 +72,7 @@ class MexicanTrainVecEnv(VecEnv):
         if len(ended):
             self._report_episodes(ended, step.observation, infos)
             self._batch.restart_done(step)
+        self._show()
         return step.observation, rewards, step.done, infos
 
     def action_masks(self) -> Array:
@@ -106,6 +108,10 @@ class MexicanTrainVecEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """SB3 asks about Monitor to learn whether infos report episodes, which these do."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
 
     def _report_episodes(self, ended: Array, observations: Array, infos: list[dict[str, Any]]) -> None:
         columns = {key: rows[ended] for key, rows in self._batch.infos().items()}

@@ -1,0 +1,88 @@
+"""Nothing that a seat is shown may depend on the tiles that it cannot see."""
+
+import numpy as np
+import pytest
+
+import mexitrain_env
+from mexitrain_env import Game, MexitrainError, Rules
+from mexitrain_env.game.notation import masks_of
+from tests.support import ALL_HOUSE_RULES, TABLES
+
+from .support import FirstMove, aec_steps, gym_steps, make, same
+
+
+def with_other_hidden_tiles(game, seat, rng):
+    """Give the rivals any tiles at all, even after the end, where `resample` changes nothing."""
+    twin, numbers = game.clone(), game.rules.max_pip + 1
+    for rival in set(range(game.rules.players)) - {seat}:
+        twin._hands[rival] = masks_of(rng.integers(numbers, size=(6, 2)).tolist(), numbers)
+    rng.shuffle(twin._deck)
+    twin._seed += 1
+    return twin
+
+
+def shown_with_both(env, seat, show, rng):
+    game, before = env.game, show()
+    env.game = with_other_hidden_tiles(game, seat, rng)
+    after = show()
+    env.game = game
+    return before, after
+
+
+@pytest.mark.parametrize("rules", TABLES)
+@pytest.mark.parametrize("observation", ["planner", "basic"])
+def test_no_agent_observes_them_on_or_off_its_turn(rules, observation):
+    env, rng = mexitrain_env.env(rules, observation=observation, episode="round"), np.random.default_rng(0)
+    env.reset(seed=1)
+    for _ in aec_steps(env):
+        for seat, agent in enumerate(env.possible_agents):
+            show = lambda: (env.observe(agent), env.infos.get(agent))  # noqa: B023, E731
+            assert same(*shown_with_both(env, seat, show, rng))
+
+
+@pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
+def test_no_phase_shows_them_to_the_selected_agent_but_state_does(mode):
+    env = mexitrain_env.env(players=2, max_pip=6, episode="round", render_mode=mode, **ALL_HOUSE_RULES)
+    rng, phases = np.random.default_rng(0), set()
+    for seed in range(2):
+        env.reset(seed=seed)
+        for agent, _, _ in aec_steps(env, seed):
+            seat = env.possible_agents.index(agent)
+            phases.add(env.game.view(seat).phase)
+            show = lambda: (env.last(), env.render(), env.game.view(seat).to_dict())  # noqa: B023, E731
+            assert same(*shown_with_both(env, seat, show, rng))
+            assert not same(*shown_with_both(env, seat, env.state, rng))
+    assert phases == {"turn", "drawn", "chain", "knock", "over"}
+
+
+@pytest.mark.parametrize("rules", TABLES)
+def test_the_learner_is_not_shown_them(rules):
+    env, rng = make(rules=rules, skip_forced=False, render_mode="ansi"), np.random.default_rng(0)
+    seat = env.reset(seed=2)[1]["seat"]
+    for _ in gym_steps(env):
+        assert same(*shown_with_both(env, seat, lambda: (env._show(), env.action_masks(), env.render()), rng))
+
+
+def test_an_opponent_gets_its_own_seats_view():
+    opponents = [FirstMove() for _ in range(3)]
+    env = make(opponents, seat=2)
+    env.reset(seed=0)
+    list(gym_steps(env))
+    assert [{view.seat for view in one.views} for one in opponents] == [{3}, {0}, {1}]
+
+
+def test_a_resampled_game_may_take_the_envs_place_and_no_other():
+    env = mexitrain_env.env(rounds=2)
+    env.reset(seed=0)
+    steps = aec_steps(env)
+    for _ in range(30):
+        next(steps)
+    before, game = env.last(), env.game
+    env.game = game.resample(game.seat, seed=0)
+    assert same(before, env.last())
+    assert env.game.hand((game.seat + 1) % 4) != game.hand((game.seat + 1) % 4)
+    list(steps)
+    assert env.game.over and not game.over
+    for other in (game, Game(Rules(players=8, max_pip=18)), None):
+        with pytest.raises(MexitrainError, match="shows the same table"):
+            env.game = other
