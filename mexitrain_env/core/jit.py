@@ -25,7 +25,12 @@ _CHECK_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
 def kernel(function: Function) -> Function:
     """Compile on first use. A kernel releases the GIL, and cannot allocate: see `machine.scratch`."""
-    return _compile(function, fastmath=False)
+    return _compile(function)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A short kernel on a hot path, which is worth copying into every caller."""
+    return _compile(function, forceinline=True)
 
 
 def float_kernel(function: Function) -> Function:
@@ -33,10 +38,10 @@ def float_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "nnan"})
 
 
-def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     # Without Numba's runtime there is no reference counting, which costs more than most rules do.
     dispatcher = numba.njit(
-        function, nogil=True, _nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath=fastmath
+        function, nogil=True, _nrt=False, no_cfunc_wrapper=True, error_model="numpy", **options
     )
     dispatcher._cache = _LazyCache(function)
     return dispatcher

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from .jit import kernel
+from .jit import inline_kernel, kernel
 from .machine import lowest_bit
 from .table import (
     CHAIN,
     DRAW,
     KNOCK,
     KNOCKING,
+    MAX_TRAINS,
     MEXICAN,
     NO_TRAIN,
     OVER,
@@ -35,7 +36,7 @@ def trains_for(seat: int, markers: int, pending: int) -> int:
     return 1 << seat | 1 << MEXICAN | markers
 
 
-@kernel
+@inline_kernel
 def usable_trains(table: Record) -> int:
     """One bit for each train that the mover may play on now."""
     if table.phase == KNOCKING or table.phase == OVER:
@@ -49,10 +50,15 @@ def usable_trains(table: Record) -> int:
 def open_numbers(ends: Array, trains: int) -> int:
     """One bit for each number that is the open end of one of these trains."""
     numbers = 0
-    while trains:
-        numbers |= 1 << ends[lowest_bit(trains)]
-        trains &= trains - 1
+    for train in range(MAX_TRAINS):
+        numbers |= (trains >> train & 1) << ends[train]
     return numbers
+
+
+@inline_kernel
+def playable_ends(table: Record, hand: Array, trains: int, train: int) -> int:
+    """One bit for the far end of each tile that fits a train, if it is one of the usable `trains`."""
+    return hand[table.ends[train]] * has(trains, train)
 
 
 @kernel
@@ -75,8 +81,8 @@ def needs_cover(table: Record, near: int, far: int) -> bool:
     return near == far and (table.strict_doubles or not is_dead_double(table, near))
 
 
-@kernel
-def _is_allowed(table: Record, move: int, can_play: bool) -> bool:
+@inline_kernel
+def is_allowed(table: Record, move: int, can_play: bool) -> bool:
     """May the mover draw, pass or knock?"""
     if table.phase == KNOCKING:
         return move != DRAW
@@ -87,13 +93,13 @@ def _is_allowed(table: Record, move: int, can_play: bool) -> bool:
     return move == (DRAW if table.phase == TURN and table.boneyard else PASS)
 
 
-@kernel
+@inline_kernel
 def is_legal(table: Record, hand: Array, move: int) -> bool:
     trains = usable_trains(table)
     if not is_play(move):
-        return _is_allowed(table, move, holds_any(hand, open_numbers(table.ends, trains)))
+        return is_allowed(table, move, holds_any(hand, open_numbers(table.ends, trains)))
     train, near = train_of(move), near_of(move)
-    return has(trains, train) and near == table.ends[train] and has(hand[near], far_of(move))
+    return near == table.ends[train] and has(playable_ends(table, hand, trains, train), far_of(move))
 
 
 @kernel
@@ -104,14 +110,14 @@ def legal_moves(table: Record, hand: Array, moves: Array) -> int:
     for slot in range(table.players + 1):
         train = train_in_slot(table, table.seat, slot)
         near = table.ends[train]
-        fars = hand[near] if has(trains, train) else 0
+        fars = playable_ends(table, hand, trains, train)
         while fars:
             moves[plays] = make_play(train, near, lowest_bit(fars))
             plays += 1
             fars &= fars - 1
     count = plays
     for move in range(DRAW, KNOCK + 1):
-        if _is_allowed(table, move, plays > 0):
+        if is_allowed(table, move, plays > 0):
             moves[count] = move
             count += 1
     return count

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from ..core.jit import kernel
+from ..core.jit import inline_kernel, kernel
+from ..core.legal import is_allowed, playable_ends, usable_trains
 from ..core.table import (
     DRAW,
+    KNOCK,
     MEXICAN,
     OVER,
     PASS,
@@ -16,6 +18,7 @@ from ..core.table import (
     train_in_slot,
     train_of,
 )
+from .vectors import write_flags
 
 MOVES_THAT_ARE_NOT_PLAYS = 3
 
@@ -35,7 +38,7 @@ def action_of(table: Record, move: int) -> int:
     return (table.players if train == MEXICAN else slot) * numbers + far_of(move)
 
 
-@kernel
+@inline_kernel
 def move_of(table: Record, action: int) -> int:
     """The move, legal or not, that an action in range stands for now."""
     numbers = table.max_pip + 1
@@ -46,15 +49,19 @@ def move_of(table: Record, action: int) -> int:
     return make_play(train, table.ends[train], action - slot * numbers)
 
 
-@kernel
-def write_mask(table: Record, moves: Array, mask: Array) -> None:
-    """Mark these moves, and nothing else, in an int8 mask.
+@inline_kernel
+def write_mask(table: Record, hand: Array, seat: int, mask: Array) -> None:
+    """Write a seat's int8 action mask, which is empty off its turn.
 
     A finished game keeps `pass` marked: libraries sample from terminal masks too.
     """
-    for action in range(len(mask)):
-        mask[action] = 0
-    for index in range(len(moves)):
-        mask[action_of(table, moves[index])] = 1
-    if table.phase == OVER:
-        mask[action_of(table, PASS)] = 1
+    on_turn = seat == table.seat
+    trains = usable_trains(table) if on_turn else 0
+    at, any_ends = 0, 0
+    for slot in range(table.players + 1):
+        ends = playable_ends(table, hand, trains, train_in_slot(table, seat, slot))
+        at = write_flags(ends, table.max_pip + 1, mask, at)
+        any_ends |= ends
+    for move in range(DRAW, KNOCK + 1):
+        mask[at + move - DRAW] = on_turn & is_allowed(table, move, any_ends != 0)
+    mask[at + PASS - DRAW] |= table.phase == OVER

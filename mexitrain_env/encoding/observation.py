@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.evidence import may_hold
-from ..core.jit import kernel
+from ..core.jit import inline_kernel, kernel
 from ..core.legal import legal_moves
 from ..core.machine import as_record, scratch
 from ..core.match import engine_of
@@ -23,6 +22,7 @@ from .actions import action_of, write_mask
 from .feature_names import FEATURE_LIMIT, FEATURE_ROW, PLANNER_WIDTH
 from .hand_features import hold_within_limit, write_planner_features
 from .lookahead import PLAN, plan_after, plan_now
+from .vectors import write_flags, write_shortfalls, write_triangle
 
 PHASE_COUNT = OVER + 1
 
@@ -30,82 +30,69 @@ PHASE_COUNT = OVER + 1
 TILES_PER_TOTAL = 50
 
 
-@kernel
-def observe_basic(table: Record, hand: Array, seat: int, observation: Array, mask: Array) -> None:
-    """Write a seat's basic observation and its action mask, which is empty off its turn."""
-    moves = scratch(MAX_MOVES, np.int64)
-    count = legal_moves(table, hand, moves) if seat == table.seat else 0
-    write_mask(table, moves[:count], mask)
-    write_basic(table, hand, seat, observation)
+@inline_kernel
+def observe_basic(table: Record, hand: Array, seat: int, observation: Array, mask: Array) -> int:
+    """Write a seat's basic observation and its action mask, and return the observation's length."""
+    write_mask(table, hand, seat, mask)
+    return write_basic(table, hand, seat, observation)
 
 
 @kernel
 def observe_planner(table: Record, hand: Array, seat: int, observation: Array, mask: Array) -> None:
-    """Write a seat's planner observation and its action mask, which is empty off its turn."""
-    moves = scratch(MAX_MOVES, np.int64)
-    count = legal_moves(table, hand, moves) if seat == table.seat else 0
-    write_mask(table, moves[:count], mask)
-    rows = observation[write_basic(table, hand, seat, observation) :]
-    if count:
-        plans = scratch(2, PLAN)
-        now, plan = plans[0], plans[1]
-        plan_now(table, hand, seat, now)
-        for index in range(count):
-            start = action_of(table, moves[index]) * PLANNER_WIDTH
-            row = rows[start : start + PLANNER_WIDTH]
-            plan_after(table, now, moves[index], plan)
-            write_planner_features(table, now, plan, moves[index], as_record(row, FEATURE_ROW))
-            hold_within_limit(row)
+    """Write a seat's planner observation and its action mask."""
+    rows = observation[observe_basic(table, hand, seat, observation, mask) :]
+    for index in range(len(rows)):
+        rows[index] = 0
+    if seat != table.seat or table.phase == OVER:
+        return
+    moves, plans = scratch(MAX_MOVES, np.int64), scratch(2, PLAN)
+    now, plan = plans[0], plans[1]
+    plan_now(table, hand, seat, now)
+    for index in range(legal_moves(table, hand, moves)):
+        start = action_of(table, moves[index]) * PLANNER_WIDTH
+        row = rows[start : start + PLANNER_WIDTH]
+        plan_after(table, now, moves[index], plan)
+        write_planner_features(table, now, plan, moves[index], as_record(row, FEATURE_ROW))
+        hold_within_limit(row)
 
 
-@kernel
-def write_tiles(table: Record, tiles: Array, out: Array) -> None:
-    """Write one flag for each tile of the set, in the order 0-0, 1-0, 1-1, 2-0, ..."""
-    start = 0
-    for high in range(table.max_pip + 1):
-        flags = out[start:]
-        for low in range(high + 1):
-            flags[low] = tiles[high] >> low & 1
-        start += high + 1
+@inline_kernel
+def write_tiles(table: Record, tiles: Array, out: Array) -> int:
+    """Write one flag for each tile of the set, in the order 0-0, 1-0, 1-1, 2-0, ..., and return how many."""
+    return write_triangle(tiles, table.max_pip + 1, out, 0)
 
 
 @kernel
 def write_basic(table: Record, hand: Array, seat: int, out: Array) -> int:
-    """Clear `out`, write the basic observation at its start, and return that observation's length."""
-    players, numbers, tiles = table.players, table.max_pip + 1, set_size(table)
-    for index in range(len(out)):
-        out[index] = 0
+    """Write the basic observation at the start of `out`, and return its length."""
+    players, numbers = table.players + 0, table.max_pip + 1
+    at = write_tiles(table, hand, out)
+    at += write_tiles(table, table.played, out[at:])
 
-    write_tiles(table, hand, out)
-    write_tiles(table, table.played, out[tiles:])
-    at = 2 * tiles
-
-    for slot in range(players + 1):  # ends, pending
+    pending = 0
+    for slot in range(players + 1):
         train = train_in_slot(table, seat, slot)
-        out[at + slot * numbers + table.ends[train]] = 1
-        out[at + (players + 1) * numbers + slot] = train == table.pending
-    at += (players + 1) * (numbers + 1)
+        at = write_flags(1 << table.ends[train], numbers, out, at)
+        pending |= (train == table.pending) << slot
+    at = write_flags(pending, players + 1, out, at)
 
-    per_tile, per_pip = FEATURE_LIMIT / tiles, 1 / (TILES_PER_TOTAL * table.max_pip)
-    for slot in range(players):  # markers, to_move, hand_sizes, totals
+    per_tile, per_pip = FEATURE_LIMIT / set_size(table), 1 / (TILES_PER_TOTAL * table.max_pip)
+    markers, to_move = out[at:], out[at + players :]
+    hand_sizes, totals = out[at + 2 * players :], out[at + 3 * players :]
+    for slot in range(players):
         other = seat_after(table, seat, slot)
-        out[at + slot] = has(table.markers, other)
-        out[at + players + slot] = other == table.seat
-        out[at + 2 * players + slot] = table.hand_sizes[other] * per_tile
-        out[at + 3 * players + slot] = min(table.totals[other] * per_pip, FEATURE_LIMIT)
+        markers[slot] = has(table.markers, other)
+        to_move[slot] = other == table.seat
+        hand_sizes[slot] = table.hand_sizes[other] * per_tile
+        totals[slot] = min(table.totals[other] * per_pip, FEATURE_LIMIT)
     at += 4 * players
 
-    for slot in range(1, players):  # lacks
+    for slot in range(1, players):
         rival = seat_after(table, seat, slot)
-        held, lacks = table.hand_sizes[rival], out[at:]
-        for number in range(numbers):
-            lacks[number] = np.float32(held - may_hold(table, rival, number)) / np.float32(max(held, 1))
-        at += numbers
+        at = write_shortfalls(table.may_hold[rival], numbers, table.hand_sizes[rival] + 0, out, at)
 
-    out[at + engine_of(table)] = 1
-    at += numbers
-    out[at + table.phase] = 1
-    at += PHASE_COUNT
+    at = write_flags(1 << engine_of(table), numbers, out, at)
+    at = write_flags(1 << table.phase, PHASE_COUNT, out, at)
     out[at] = table.boneyard * per_tile
     out[at + 1] = (table.last_round - table.round) / table.max_pip
     out[at + 2] = table.turn < players

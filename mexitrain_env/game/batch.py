@@ -18,6 +18,7 @@ from . import batch_kernels, stepping
 from .checks import check_choice, check_integer, check_seed, check_switch
 from .episodes import EPISODE, EPISODES
 from .notation import decode_move
+from .recycling import Recycler
 from .rules import Rules, new_tables, rules_with
 from .threads import check_threads, run_in_parts
 
@@ -66,6 +67,7 @@ class Batch:
         self._hands = np.zeros((games, rules.players, rules.max_pip + 1), np.int32)
         self._decks = np.zeros((games, rules.set_size - 1), np.int16)
         self._episodes = np.zeros(games, EPISODE)
+        self._observations = Recycler((games, self.layout.size))
         self._started = False
         self._reseed(check_seed(seed))
 
@@ -76,7 +78,7 @@ class Batch:
         return TABLE.itemsize + EPISODE.itemsize + hands + deck
 
     def reset(self, seed: int | Sequence[int] | None = None) -> BatchStep:
-        """Begin a new episode in every game. `seed` is one for the batch, or a list with one for each game."""
+        """Begin a new episode in every game. `seed` is one for the batch, or a list of one a game."""
         if seed is not None:
             self._reseed(seed)
         self._started = True
@@ -90,15 +92,18 @@ class Batch:
             raise self._refusal(refused, int(actions[refused]))
         return self._run(actions)
 
-    def _run(self, actions: Array) -> BatchStep:
+    def _blank_step(self) -> BatchStep:
         games = self.num_games
-        step = BatchStep(
-            np.empty((games, self.layout.size), np.float32),
+        return BatchStep(
+            self._observations.take(),
             np.empty((games, self.layout.actions), np.int8),
             np.empty(games, np.int64),
             np.zeros((games, self.rules.players), np.float32),
             np.zeros(games, np.bool_),
         )
+
+    def _run(self, actions: Array) -> BatchStep:
+        games, step = self.num_games, self._blank_step()
         state = (self._settings, self._tables, self._hands, self._decks, self._episodes)
         run_in_parts(
             functools.partial(batch_kernels.step_games, *state, actions, *step), games, self._threads
@@ -153,7 +158,8 @@ class Batch:
         tables, hands = self._tables[game : game + 1], self._hands[game]
         legal = [one for one in range(self.layout.actions) if batch_kernels.accepts(tables[0], hands, one)]
         if 0 <= action < self.layout.actions:
-            fault = f"({decode_move(stepping.move_for_action(tables, action))}) is illegal for seat {tables[0]['seat']}"
+            move = decode_move(stepping.move_for_action(tables, action))
+            fault = f"({move}) is illegal for seat {tables[0]['seat']}"
         else:
             fault = f"is outside the range 0 to {self.layout.actions - 1}"
         return IllegalMove(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.jit import kernel
+from ..core.jit import inline_kernel, kernel
 from ..core.legal import is_legal, legal_moves
 from ..core.machine import scratch
 from ..core.match import advance
@@ -19,7 +19,7 @@ SETTINGS = np.dtype(
 )
 
 
-@kernel
+@inline_kernel
 def accepts(table: Record, hands: Array, action: int) -> bool:
     """Is the action marked in the mover's mask? A game that ended before any choice waits for `pass`."""
     if table.phase == OVER:
@@ -37,7 +37,7 @@ def first_refused(tables: Array, hands: Array, actions: Array) -> int:
     return -1
 
 
-@kernel
+@inline_kernel
 def observe(table: Record, hands: Array, seat: int, planner: bool, observation: Array, mask: Array) -> None:
     if planner:
         observe_planner(table, hands[seat], seat, observation, mask)
@@ -73,12 +73,14 @@ def step_games(
     for game in range(start, stop):
         table, held, deck, episode = tables[game], hands[game], decks[game], episodes[game]
         if len(actions):
+            round_before = table.round
             if table.phase != OVER:
                 advance(table, held, deck, episode.seed, move_of(table, actions[game]))
             if setting.skip_forced:
                 _make_forced_moves(table, held, deck, episode.seed)
-            pay_rewards(table, episode.paid, setting.reward, rewards[game])
             done[game] = table.phase == OVER
+            if done[game] or table.round != round_before or setting.skip_forced:
+                pay_rewards(table, episode.paid, setting.reward, rewards[game])
         if done[game] or not len(actions):
             begin_episode(table, held, deck, episode, setting.one_round)
             if setting.skip_forced:

@@ -1,0 +1,33 @@
+"""Large arrays that are handed out again once nobody holds them."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ..core.table import Array
+
+_KEPT = 2  # A caller holds one step's array while the next is written.
+
+
+class Recycler:
+    """Fresh memory costs a page fault for every 4 KB, which for a large batch is more than the step itself."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._shape = shape
+        self._arrays = [
+            np.empty(0, np.float32)
+        ]  # The first is never lent: it shows what an idle one looks like.
+
+    def take(self) -> Array:
+        """An uninitialised float32 array that nothing else refers to. A view or a tensor of it would."""
+        idle, *references = (sys.getrefcount(array) for array in self._arrays)
+        if idle in references:
+            return self._arrays[1 + references.index(idle)].view()
+        self._arrays[1:] = [*self._arrays[1:], np.empty(self._shape, np.float32)][-_KEPT:]
+        return self._arrays[-1].view()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, (self._shape,)
