@@ -91,6 +91,10 @@ class Rival:
                     f"it reads another version of the {observation} observation. Upgrade mexitrain"
                 )
             return layout.size, layout.actions
+        if self.observation is not None:
+            raise MexitrainError(
+                f"a move scorer reads no observation, but it names {shown(self.observation)}"
+            )
         for name in self.features:
             if name not in FEATURES:
                 raise MexitrainError(

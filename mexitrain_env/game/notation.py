@@ -21,7 +21,7 @@ _LONGEST_TEXT = 100
 
 # Kernels' own source, run as Python: cheaper for one call, and there is nothing to compile.
 _make_tile, _make_play, _train_of, _near_of, _far_of = (
-    kernel.py_func  # type: ignore[attr-defined]
+    kernel.py_func  # type: ignore[union-attr]
     for kernel in (codes.make_tile, codes.make_play, codes.train_of, codes.near_of, codes.far_of)
 )
 

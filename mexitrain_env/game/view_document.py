@@ -97,7 +97,7 @@ class ViewDocument(Document):
     hand_sizes: PerSeat[HandSize] = Field(description="How many tiles each seat holds.")
     boneyard: TileCount | None = Field(None, description="Tiles left to draw. By default, all the others.")
     totals: PerSeat[Total] | None = Field(None, description="Each seat's score over the finished rounds.")
-    evidence: Evidence = Evidence()
+    evidence: Evidence = Evidence.model_construct()
 
     def model_post_init(self, _context: Any) -> None:
         self.to_view()
@@ -130,8 +130,8 @@ class ViewDocument(Document):
             if values is not None:
                 require(len(values) == players, name, f"has {len(values)} entries for {players} players")
         seats = {"seat": [self.seat], "to_move": [self.to_move], "open_trains": self.open_trains}
-        for name, values in (seats | {"pending_double": [self.pending_double]}).items():
-            for seat in filter(is_integer, values):
+        for name, numbers in (seats | {"pending_double": [self.pending_double]}).items():
+            for seat in (number for number in numbers if isinstance(number, int)):
                 require(seat < players, name, f"there is no seat {seat}: seats run from 0 to {players - 1}")
         require(len(set(self.open_trains)) == len(self.open_trains), "open_trains", "lists a seat twice")
 

@@ -1,0 +1,156 @@
+import dataclasses
+import json
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from mexitrain_env import Bot, Game, Rules, load_bot
+from mexitrain_env.bots import rival_file
+from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.rival import digest
+from mexitrain_env.bots.rival_file import TrainerState, read_checkpoint, read_rival, save_rival
+from mexitrain_env.encoding.feature_names import FEATURES
+from tests.game.fuzzing import damage, fuzz, must, mutate
+from tests.game.probes import refused
+from tests.support import DATA, untrained_rival
+
+FORMATS = DATA / "formats"
+FIXTURE = FORMATS / "rival-v1-move-scorer.safetensors"
+CONTENT = FIXTURE.read_bytes()
+TENSORS = safetensors.numpy.load(CONTENT)
+with safetensors.safe_open(FIXTURE, "np") as file:
+    HEADER = json.loads(file.metadata()["mexitrain"])
+
+
+def resealed(header=HEADER, tensors=TENSORS):
+    """A file with a right checksum, as a faulty writer would make it."""
+    header = {key: value for key, value in header.items() if key != "checksum"}
+    metadata = json.dumps(header | {"checksum": digest(header, tensors)})
+    return safetensors.numpy.save(tensors, {"mexitrain": metadata})
+
+
+@pytest.fixture
+def load(tmp_path):
+    def from_bytes(content):
+        (tmp_path / "mine.safetensors").write_bytes(content)
+        return load_bot(tmp_path / "mine.safetensors")
+
+    return from_bytes
+
+
+@pytest.mark.parametrize("name", ["rival-v1-move-scorer", "rival-v1-flat-mlp"])
+def test_the_first_format_always_loads_and_plays_the_same_moves(name):
+    bot, recorded = load_bot(FORMATS / f"{name}.safetensors"), Game.load(FORMATS / f"{name}.moves.json")
+    game = Game(recorded.rules, deals=recorded.to_record()["deals"])
+    while not game.over:
+        game.play(bot.choose(game.view(game.seat)))
+    assert game.history == recorded.history
+
+
+def test_features_are_only_ever_added_at_the_end():
+    assert list(FEATURES[: len(HEADER["features"])]) == HEADER["features"]
+
+
+@pytest.mark.parametrize("observation", [None, "basic", "planner"])
+def test_a_rival_round_trips_to_the_same_bytes(tmp_path, observation):
+    rival = untrained_rival(1, observation, Rules(3, 9, knock=True))
+    rival = dataclasses.replace(rival, provenance={"steps": 5, "note": "año"})
+    first, second = tmp_path / "mes rivaux" / "é 1.safetensors", tmp_path / "2"
+    save_rival(first, rival)
+    read = load_rival(first)
+    assert (read.checksum, read.rules, read.provenance) == (rival.checksum, rival.rules, rival.provenance)
+    assert all(np.array_equal(read.tensors[name], tensor) for name, tensor in rival.tensors.items())
+    save_rival(second, read)
+    assert second.read_bytes() == first.read_bytes()
+
+
+def test_a_checkpoint_is_the_same_rival_with_the_trainers_state(tmp_path):
+    moments = np.arange(6.0).reshape(2, 3).T
+    save_rival(tmp_path / "step", read_rival(FIXTURE), TrainerState({"step": 7}, {"adam": moments}))
+    rival, trainer = read_checkpoint(tmp_path / "step")
+    assert (rival.checksum, trainer.values) == (load_bot(FIXTURE).checksum, {"step": 7})
+    assert np.array_equal(trainer.tensors["adam"], moments)
+    assert read_checkpoint(FIXTURE)[1] is None
+
+
+@pytest.mark.parametrize(
+    ("provenance", "reason"),
+    [
+        ({"log": "x" * 2_000_000}, "over the limit"),
+        ({"deep": json.loads("[" * 20 + "]" * 20)}, "nests deeper"),
+    ],
+)
+def test_a_rival_that_could_not_be_read_back_replaces_nothing(tmp_path, provenance, reason):
+    path = shutil.copy(FIXTURE, tmp_path / "best")
+    with refused(reason):
+        save_rival(path, dataclasses.replace(untrained_rival(), provenance=provenance))
+    assert path.read_bytes() == CONTENT
+
+
+BAD_FILES = {
+    "empty": (b"", "is empty"),
+    "cut in the header": (CONTENT[:100], "it is cut off, damaged or of another kind"),
+    "cut by a byte": (CONTENT[:-1], "it is cut off"),
+    "a flipped weight": (CONTENT[:-1] + bytes([CONTENT[-1] ^ 1]), "is damaged: its checksum does not match"),
+    "an edited header": (CONTENT.replace(b"relu", b"tanh"), "its checksum does not match"),
+    "text": (b"version https://git-lfs\n", "is not a whole rival file"),
+    "a pickle": (pickle.dumps(TENSORS), "is not a whole rival file"),
+    "foreign tensors": (safetensors.numpy.save(TENSORS), "is not a mexitrain rival file"),
+    "newer": (resealed(HEADER | {"version": 2, "more": 1}), "has format version 2...Upgrade mexitrain"),
+    "a newer feature": (resealed(HEADER | {"features": ["luck"]}), "feature 'luck'...Upgrade mexitrain"),
+    "a feature twice": (resealed(HEADER | {"features": ["legal"] * 2}), "names a feature twice"),
+    "too few features": (resealed(HEADER | {"features": ["legal"]}), "layer 0 has shape...needs 1 inputs"),
+    "an architecture": (resealed(HEADER | {"architecture": "lstm"}), "unknown architecture 'lstm'"),
+    "a stray observation": (
+        resealed(HEADER | {"observation": "basic"}),
+        "a move scorer reads no observation",
+    ),
+    "a stray tensor": (resealed(tensors=TENSORS | {"x": np.zeros(1)}), "must be named layers.0.weight"),
+    "no tensors": (resealed(tensors={}), "it has 0 layers"),
+    "NaN": (resealed(tensors=TENSORS | {"layers.2.bias": np.float32([np.nan])}), "finite float32"),
+    "float64": (resealed(tensors=TENSORS | {"layers.2.bias": np.zeros(1)}), "finite float32"),
+}
+
+
+@pytest.mark.parametrize(("content", "reason"), BAD_FILES.values(), ids=BAD_FILES)
+def test_a_bad_file_gets_a_one_line_reason(load, content, reason):
+    with refused(f"mine.safetensors: ...{reason}"):
+        load(content)
+
+
+def test_a_file_over_the_limit_is_refused(load, monkeypatch):
+    monkeypatch.setattr(rival_file, "MAX_RIVAL_BYTES", 1000)
+    with refused("is over the limit of 1,000 bytes"):
+        load(CONTENT)
+
+
+def test_fuzzing_the_reader(tmp_path):
+    path, true, view = tmp_path / "fuzzed", read_rival(FIXTURE), Game(seed=1).view(0)
+
+    def read_rival_file(rng):
+        how = rng.choice(["flip", "bytes", "header", "tensor"])
+        if how == "flip":
+            content = bytearray(CONTENT)
+            content[rng.randrange(rng.choice([300, 3000, len(content)]))] ^= 1 << rng.randrange(8)
+        elif how == "bytes":
+            content = damage(rng, CONTENT)
+        elif how == "header":
+            content = resealed(mutate(rng, HEADER))
+        else:
+            shape = rng.choices([0, 1, 16, len(true.features)], k=rng.randrange(4))
+            tensor = np.ones(shape, rng.choice(["f4", "f4", "f2", "i4", "?"]))
+            content = resealed(tensors=TENSORS | {rng.choice(sorted(TENSORS)): tensor})
+        path.write_bytes(content)
+        rival = read_rival(path)
+        if how in ("flip", "bytes"):
+            assert (rival.checksum, rival.rules, rival.provenance) == (
+                true.checksum,
+                true.rules,
+                true.provenance,
+            )
+        assert must(Bot("fuzzed", rival).choose, view) in view.legal_moves()
+
+    fuzz(read_rival_file, 1000)
