@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
+from ..errors import shown
 from ..evaluation.head_to_head import MATCHES, MATCHES_A_CHECKPOINT, evaluate, learning_curve
 from .measuring import measure_and_show, measuring_options
 
 
-@click.command("eval")
+@click.command("eval", context_settings={"allow_extra_args": True})
 @click.argument("bot")
 @click.option(
     "--against",
@@ -44,6 +45,11 @@ def command(bot: str, against: tuple[str, ...], all_checkpoints: bool, **options
       mexitrain eval runs/new --all-checkpoints --report report
       mexitrain eval my_bots:Careful --against greedy,random,easy --quick --json
     """
+    if extra := click.get_current_context().args:
+        raise click.UsageError(
+            f"eval measures one bot, so {shown(extra[0])} is one too many. Join rivals with commas, as in "
+            "--against greedy,random,easy, or use `mexitrain tournament`."
+        )
     rivals = [name for text in against for name in _split(text)]
     measure: Any = learning_curve if all_checkpoints else evaluate
     measure_and_show(functools.partial(measure, bot, rivals), **options)

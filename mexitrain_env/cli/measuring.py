@@ -1,17 +1,18 @@
-"""What `eval` and `tournament` share: their options, the progress display, and the output."""
+"""What `eval` and `tournament` share: their options, the handling of Ctrl-C, and the output."""
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import io
 import json
 import random
 import sys
 import tempfile
-import time
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import numpy as np
@@ -19,19 +20,13 @@ import numpy as np
 from ..errors import MexitrainError
 from ..evaluation import Interrupted, tables
 from ..evaluation.results import Result
-from ..evaluation.running import Progress
 from ..files import write_atomically
 from .options import rule_options
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
 REPORT_PAGE = "index.html"
 INTERRUPTED_STATUS = 130
-SECONDS_BETWEEN_LINES = 2.0
 
 _STDOUT = Path("-")
-_SHORT_CHECKSUM = 16
 
 _OPTIONS = (
     click.option("--precision", type=float, metavar="PIPS", help="Size the run to reach this half-width."),
@@ -71,6 +66,8 @@ def measure_and_show(
     **settings: Any,
 ) -> None:
     """Call `measure` with the settings. Only the result reaches stdout, whatever a user's bot prints."""
+    from .result_display import print_tables, progress_display  # Rich would slow down --help.
+
     if as_json + markdown + (csv == _STDOUT) > 1:
         raise MexitrainError("--json, --markdown and --csv - each take over the output. Give only one")
     files: dict[Path, Callable[[Result], str]] = {}
@@ -85,7 +82,7 @@ def measure_and_show(
     random.seed(settings["seed"])
     np.random.seed(settings["seed"] % 2**32)
     try:
-        with contextlib.redirect_stdout(sys.stderr), _progress_display() as progress:
+        with contextlib.redirect_stdout(sys.stderr), _no_lost_interrupts(), progress_display() as progress:
             result = measure(progress=progress, **settings)
     except Interrupted as interruption:
         result = interruption.result
@@ -102,7 +99,7 @@ def measure_and_show(
     elif markdown:
         click.echo(result.to_markdown())
     else:
-        _print_tables(result)
+        print_tables(result)
     for path, render in files.items():
         write_atomically(path, render(result).encode())
         click.echo(f"Wrote {click.format_filename(path)}", err=True)
@@ -119,66 +116,18 @@ def _check_writable(path: Path) -> None:
 
 
 @contextlib.contextmanager
-def _progress_display() -> Iterator[Progress]:
-    """A bar on a terminal. A log gets plain lines, ever more seldom."""
-    if not sys.stderr.isatty():
-        began, due = time.monotonic(), SECONDS_BETWEEN_LINES
+def _no_lost_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in one of the compiler's callbacks, so press it again."""
+    usual = sys.unraisablehook
 
-        def log(played: int, total: int) -> None:
-            nonlocal due
-            if (seconds := time.monotonic() - began) >= due:
-                due = seconds + min(max(SECONDS_BETWEEN_LINES, seconds / 2), 60)
-                click.echo(f"Played {played:,} of {total:,} matches ({played / total:.0%})", err=True)
+    def press_again(dropped: sys.UnraisableHookArgs) -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, _thread.interrupt_main).start()
+        else:
+            usual(dropped)
 
-        yield log
-        return
-
-    from rich import progress
-    from rich.console import Console
-
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), "matches", progress.TimeRemainingColumn()
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda played, total: bar.update(task, completed=played, total=total)
-
-
-def _print_tables(result: Result) -> None:
-    from rich.console import Console
-
-    # Names are never markup. In a pipe nothing is wrapped, so that each row stays one line.
-    width = None if sys.stdout.isatty() else 10_000
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    console.print(tables.title_of(result), style="bold")
-    facts = [f"{name}: {text}" for name, text in tables.facts_of(result).items()]
-    console.print("\n".join(facts), style="dim")
-    for table in tables.tables_of(result):
-        console.print(f"\n{table.title}", style="bold")
-        _print_table(console, table)
-    console.print("\nMargin: the rivals' mean pips per round less the bot's. Intervals are 95%.", style="dim")
-    for name, checksum in tables.checksums_of(result).items():
-        console.print(f"Checksum {checksum[:_SHORT_CHECKSUM]} {name}", style="dim")
-    for note in result.conditions.notes:
-        console.print(tables.plain(note), style="yellow")
-    if verdict := tables.verdict_of(result):
-        console.print(f"\n{verdict}", style="bold")
-
-
-def _print_table(console: Console, table: tables.Table) -> None:
-    """Each interval goes beside its value, or under it if the terminal is too narrow."""
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
-
-    for joint in (" ", "\n"):
-        drawn = Table(
-            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1 if joint == " " else 0)
-        )
-        for index, header in enumerate(table.headers):
-            drawn.add_column(Text(header), justify="right" if index else "left", overflow="fold")
-        for row in table.rows:
-            drawn.add_row(
-                *(Text.assemble(text, (f"{joint}({more})" if more else "", "dim")) for text, more in row)
-            )
-        if console.measure(drawn, options=console.options.update_width(10_000)).maximum <= console.width:
-            break
-    console.print(drawn)
+    sys.unraisablehook = press_again
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual

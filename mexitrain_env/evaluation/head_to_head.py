@@ -6,6 +6,7 @@ import dataclasses
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def evaluate(
     the margin, or on its difference from the baseline. `trust` lets a `.zip` with a custom policy
     run its code. `progress(played, total)` is called as matches finish. Ctrl-C raises `Interrupted`.
     """
-    run = Run.checked(MATCHES, rules, matches, precision, seed, threads, trust, progress)
+    run = Run(MATCHES, rules, seed, threads, matches, precision, progress, trust)
     return _compare(run, [run.load(bot)], against, baseline, lambda results: results[0])
 
 
@@ -54,16 +55,13 @@ def learning_curve(
     against: BotLike | Sequence[BotLike] = "strategist",
     *,
     baseline: BotLike | None = None,
-    rules: Rules | None = None,
-    matches: int | None = None,
-    precision: float | None = None,
-    seed: int | None = 0,
-    threads: int | None = None,
-    trust: bool = False,
-    progress: Progress | None = None,
+    **settings: Any,
 ) -> LearningCurve:
-    """`evaluate` each checkpoint of a run folder on the same deals: 400 matches each, unless given."""
-    run = Run.checked(MATCHES_A_CHECKPOINT, rules, matches, precision, seed, threads, trust, progress)
+    """Measure each checkpoint of a run folder on the same deals.
+
+    The settings are those of `evaluate`. `matches` is for each checkpoint, and is 400 unless given.
+    """
+    run = Run(MATCHES_A_CHECKPOINT, **settings)
     checkpoints = load_checkpoints(run, folder)
     if not checkpoints:
         name = os.fspath(folder) if isinstance(folder, str | os.PathLike) else shown(folder)

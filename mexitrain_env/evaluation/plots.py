@@ -106,7 +106,7 @@ def heat_map(result: Tournament) -> Figure:
         text = f"{cell.margin:+z.1f}" + (f"\n{cell.win_rate:.0%} won" if len(names) <= 9 else "")
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, fontsize=8.5)
     mesh = axes.pcolormesh(margins, cmap="RdBu", vmin=-reach, vmax=reach, edgecolors="white", linewidth=1.5)
-    figure.colorbar(mesh, label="Margin, pips per round", pad=0.02).outline.set_visible(False)  # type: ignore[operator]
+    figure.colorbar(mesh, label="Margin, pips per round", pad=0.02).outline.set_visible(False)
     middles, labels = np.arange(len(names)) + 0.5, [_label(name) for name in names]
     crowded = max(map(len, labels)) * len(labels) > 80
     slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}

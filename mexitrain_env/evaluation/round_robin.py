@@ -5,19 +5,19 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..bots.loading import BUILT_IN, PLAIN_NAMES
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.checks import check_switch
-from ..game.rules import Rules
 from .entrants import BotLike, Entrant
 from .head_to_head import load_checkpoints
 from .intervals import Estimate
 from .measures import margin_difference
 from .results import Evaluation, LearningCurve, Tournament
-from .running import Contrasts, Progress, Run, Tally
+from .running import Contrasts, Run, Tally
 
 MATCHES_A_PAIRING = 400
 
@@ -27,21 +27,15 @@ def tournament(
     *,
     anchor: BotLike | None = None,
     all_checkpoints: bool = False,
-    rules: Rules | None = None,
-    matches: int | None = None,
-    precision: float | None = None,
-    seed: int | None = 0,
-    threads: int | None = None,
-    trust: bool = False,
-    progress: Progress | None = None,
+    **settings: Any,
 ) -> Tournament:
     """Seat each bot alone against a table of each other bot, and rate them in pips a round.
 
     The `anchor` is rated 0: the strategist if it plays, else the first bot. `matches` is for each
     pairing, 400 unless given, and `precision` is for the widest rating. `all_checkpoints` adds the
-    learning curve, against the anchor, of each run folder. The rest is as for `evaluate`.
+    learning curve, against the anchor, of each run folder. The settings are those of `evaluate`.
     """
-    run = Run.checked(MATCHES_A_PAIRING, rules, matches, precision, seed, threads, trust, progress)
+    run = Run(MATCHES_A_PAIRING, **settings)
     if isinstance(bots, str) or not isinstance(bots, Sequence) or len(bots) < 2:
         raise MexitrainError(f"a tournament needs a list of at least two bots, not {shown(bots)}")
     entrants = _named_apart([run.load(bot) for bot in bots])

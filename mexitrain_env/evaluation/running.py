@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 import numbers
 import time
@@ -64,30 +63,21 @@ class Tally(NamedTuple):
         )
 
 
-@dataclasses.dataclass
 class Run:
     """The settings that every kind of evaluation shares, checked, and the loop that plays it."""
 
-    rules: Rules
-    matches: int | None
-    precision: float | None
-    seed: int
-    threads: int
-    trust: bool
-    progress: Progress | None
-
-    @classmethod
-    def checked(
-        cls,
+    def __init__(
+        self,
         default_matches: int,
-        rules: Rules | None,
-        matches: int | None,
-        precision: float | None,
-        seed: int | None,
-        threads: int | None,
-        trust: bool,
-        progress: Progress | None,
-    ) -> Run:
+        /,
+        rules: Rules | None = None,
+        seed: int | None = 0,
+        threads: int | None = None,
+        matches: int | None = None,
+        precision: float | None = None,
+        progress: Progress | None = None,
+        trust: bool = False,
+    ) -> None:
         if progress is not None and not callable(progress):
             raise MexitrainError(f"progress must be a function of (played, total), not {shown(progress)}")
         if precision is None:
@@ -98,8 +88,9 @@ class Run:
             raise MexitrainError("precision decides the number of matches. Give only one of the two")
         else:
             precision = _check_precision(precision)
-        settings = check_seed(seed), check_threads(threads), check_switch("trust", trust)
-        return cls(rules_with(rules), matches, precision, *settings, progress)
+        self.matches, self.precision, self.progress = matches, precision, progress
+        self.rules, self.seed, self.threads = rules_with(rules), check_seed(seed), check_threads(threads)
+        self.trust = check_switch("trust", trust)
 
     def load(self, bot: BotLike) -> Entrant:
         return load_entrant(bot, self.rules, self.trust)

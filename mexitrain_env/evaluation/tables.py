@@ -36,6 +36,11 @@ class Table(NamedTuple):
     headers: list[str]
     rows: list[list[Cell]]
 
+    def columns(self, part: slice) -> Table:
+        """The first column, and these."""
+        rows = [[row[0], *row[part]] for row in self.rows]
+        return Table(self.title, [self.headers[0], *self.headers[part]], rows)
+
 
 def plain(text: str) -> str:
     """A name as it can safely be shown: a file's name can hold control codes, or bytes that are not text."""

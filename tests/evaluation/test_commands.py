@@ -10,12 +10,13 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from rich.console import Console
 
 from mexitrain_env import Rules, __version__
 from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.rival_file import save_rival
-from mexitrain_env.cli import measuring
-from mexitrain_env.evaluation import evaluate, tournament
+from mexitrain_env.cli import result_display
+from mexitrain_env.evaluation import evaluate, tables, tournament
 from tests.support import ALL_HOUSE_RULES, untrained_rival
 
 from .players import SHORT, FirstMove
@@ -220,7 +221,7 @@ def test_csv_on_stdout_carries_the_conditions_in_every_row(cli, run_folder):
 
 
 def test_progress_goes_to_stderr(cli, monkeypatch):
-    monkeypatch.setattr(measuring, "SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(result_display, "SECONDS_BETWEEN_LINES", 0)
     printed = cli("eval", "greedy", *SMALL)
     assert "Played 4 of 8 matches (50%)" in printed.stderr and "Played" not in printed.stdout
 
@@ -246,6 +247,20 @@ def test_ctrl_c_prints_what_has_been_measured():
     assert data["interrupted"] and 0 < data["matches"] < 900_000_000 and data["margin"] > 0
 
 
+def test_a_ctrl_c_that_python_drops_still_stops_the_run(cli, folder):
+    (folder / "dropping.py").write_text(
+        "import time\n"
+        "class Callback:\n    def __del__(self):\n        raise KeyboardInterrupt\n"
+        "Callback()\nfor _ in range(600):\n    time.sleep(0.05)\n"
+    )
+    assert "nothing was measured" in cli("eval", "dropping:Bot", status=130).stderr
+
+
+def test_rivals_with_spaces_between_them_get_the_right_spelling(cli):
+    printed = cli("eval", "greedy", "--against", "greedy", "random", "easy", status=2)
+    assert "'random' is one too many" in printed.stderr and "--against greedy,random,easy" in printed.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
@@ -261,3 +276,11 @@ def test_bad_input_is_one_line_before_any_play(cli, folder, arguments, said):
     (folder / "taken").write_text("a file")
     printed = cli(*arguments, status=1)
     assert said in printed.stderr and printed.stderr.count("\n") == 1 and printed.stdout == ""
+
+
+def test_a_narrow_terminal_breaks_no_name_and_no_number():
+    ladder = tables.ladder_table(tournament(["strategist", "greedy"], rules=SHORT, matches=8))
+    screen = io.StringIO()
+    result_display.print_table(Console(file=screen, width=60), ladder)
+    assert max(map(len, screen.getvalue().splitlines())) <= 60
+    assert all(part in screen.getvalue() for row in ladder.rows for cell in row for part in cell)
