@@ -12,7 +12,7 @@ import secrets
 import string
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 from scipy.special import softmax
@@ -35,7 +35,7 @@ class Seating(Document):
     """`rivals` repeats until the seats are full. `replaces` is a game that ends when this one starts."""
 
     name: Annotated[str, Field(max_length=MAX_NAME_LENGTH)] = ""
-    rivals: Annotated[list[str], Field(max_length=MAX_PLAYERS - 1)] = []
+    rivals: list[str] = Field([], max_length=MAX_PLAYERS - 1)
     replaces: str | None = None
 
 
@@ -106,7 +106,9 @@ def page_routes(lineup: Lineup, max_games: int) -> APIRouter:
 
     # The body is the file as it was saved, so the seating comes in the query.
     @routes.post("/records")
-    async def load_record(request: Request, seating: Annotated[Seating, Query()]) -> Response:
+    async def load_record(request: Request) -> Response:
+        query = request.query_params
+        seating = Seating.read({**query, "rivals": query.getlist("rivals")}, "query")
         record = parse_json(await read_body(request, "record", MAX_TEXT_BYTES), "record")
         return frame(games.start(Game.from_record(record), seating))
 
@@ -122,9 +124,8 @@ def page_routes(lineup: Lineup, max_games: int) -> APIRouter:
 
     @routes.get("/games/{key}/hint")
     async def hint(key: str, step: int) -> list[dict[str, Any]]:
-        moves, logits = zip(
-            *lineup.find(HINT_RIVAL).rank(_at_step(games[key], step).view_for_hint()), strict=True
-        )
+        view = _at_step(games[key], step).view_for_hint()
+        moves, logits = zip(*lineup.find(HINT_RIVAL).rank(view), strict=True)
         shares = softmax(logits).tolist()
         return [describe_move(move) | {"share": share} for move, share in zip(moves, shares, strict=True)]
 

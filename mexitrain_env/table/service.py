@@ -42,7 +42,7 @@ class RankedMove(BaseModel):
 
     move: str = Field(description="Such as `12-5@0`, `5-5@m`, `draw`, `pass` or `knock`.")
     score: float | None = Field(
-        description="Higher is better; a trained rival's scores are logits. Null if it rules the move out."
+        description="Higher is better; a trained rival's scores are logits. Null if it is not finite."
     )
 
 

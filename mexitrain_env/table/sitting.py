@@ -40,6 +40,8 @@ class Sitting:
             bot.check_table(game.rules)
         self._rivals, self._names = list(rivals), list(names)
         self._game = Game.from_record(game.to_record() | {"moves": [], "scores": None})
+        start = self._game.view(PERSON)
+        self._engines = [start.engine - index for index in range(start.rounds_left + 1)]
         self._rounds: list[_Round] = []
         for moves in game.history:
             self._begin_round()
@@ -83,7 +85,7 @@ class Sitting:
         return self._game.to_record()
 
     def frame(self, step: int | None = None) -> dict[str, Any]:
-        """The table at a step, by default the latest. Rivals' tiles show once a round or the match is over."""
+        """The table at a step, or the latest. Rivals' tiles show at a round's end, and after the match."""
         latest = self.latest
         step = latest if step is None else check_integer("step", step, 0, latest)
         index, made = self._locate(step)
@@ -94,16 +96,12 @@ class Sitting:
         round_over = len(game.scores) > index
         table = game.finished_round(index) if round_over else game
         view, seats = table.view(PERSON), range(game.rules.players)
-        first_engine = view.engine + index
         return {
             "step": step,
             "latest": latest,
             "waiting_for": self.waiting_for,
-            "rules": game.rules.to_dict(),
             "names": self._names,
-            "engines": [
-                first_engine - n for n in range(self._rounds[0].as_dealt.view(PERSON).rounds_left + 1)
-            ],
+            "engines": self._engines,
             "engine": view.engine,
             "to_move": None if round_over else view.to_move,
             "phase": view.phase,

@@ -17,10 +17,13 @@ export const rowOf = (train) => rows.get(train);
 /** `targets` has the trains on which the picked tile may go. */
 export function drawBoard(frame, targets) {
   if (frame.game !== drawnGame) layTracks(frame);
-  if (frame.engine !== drawnEngine) $("#hub").replaceChildren(tileElement([frame.engine, frame.engine], true));
+  if (frame.engine !== drawnEngine)
+    $("#hub").replaceChildren(tileElement([frame.engine, frame.engine], true));
   drawnEngine = frame.engine;
   $("#boneyard b").textContent = frame.boneyard;
-  $("#boneyard .pile").replaceChildren(...Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack));
+  $("#boneyard .pile").replaceChildren(
+    ...Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack),
+  );
   list.classList.toggle("has-pending", frame.pending_double !== null);
   for (const [train, row] of rows) drawRow(frame, train, row, targets.includes(train));
   showOpenEnds();
@@ -42,7 +45,13 @@ function layTracks(frame) {
     const row = el(
       "li.train",
       { "data-train": train },
-      el("div.plate", badge(train), el("bdi.name", { title: name }, name), el("span.holding"), el("span.call")),
+      el(
+        "div.plate",
+        badge(train),
+        el("bdi.name", { title: name }, name),
+        el("span.holding"),
+        el("span.call"),
+      ),
       el("div.track", fold, el("div.strip", { tabindex: -1 }), el("button.end"), el("span.flags")),
       el("div.shown"),
     );
@@ -65,7 +74,9 @@ function drawRow(frame, train, row, isTarget) {
   row.classList.toggle("target", isTarget);
 
   const held = frame.hand_sizes[train];
-  $(".holding", row).replaceChildren(...(train === "m" ? ["open to all"] : [tileBack(), count(held, "tile")]));
+  $(".holding", row).replaceChildren(
+    ...(train === "m" ? ["open to all"] : [tileBack(), count(held, "tile")]),
+  );
   $(".holding", row).classList.toggle("few", held <= 2);
   const shown = train !== PERSON && frame.hands?.[train];
   $(".shown", row).replaceChildren(...(shown?.length ? ["holds", ...shown.map(tileChip)] : []));
@@ -75,13 +86,22 @@ function drawRow(frame, train, row, isTarget) {
   end.replaceChildren(el("b", frame.ends[train]));
   end.disabled = !isTarget;
   end.ariaLabel = `${isTarget ? "Play on" : "The end of"} ${trainName(frame, train)}: ${frame.ends[train]}`;
-  const marker = el("span.marker", { title: "Anyone may play on this train" }, sprite("locomotive", "locomotive"), el("span", "open"));
-  $(".flags", row).replaceChildren(...[pending && el("span.cover", "Cover it"), open && marker].filter(Boolean));
+  const marker = el(
+    "span.marker",
+    { title: "Anyone may play on this train" },
+    sprite("locomotive", "locomotive"),
+    el("span", "open"),
+  );
+  $(".flags", row).replaceChildren(
+    ...[pending && el("span.cover", "Cover it"), open && marker].filter(Boolean),
+  );
 }
 
 /** Tiles that are already there stay, so that one in flight keeps its landing place. */
 function layTiles(strip, tiles) {
-  const differs = tiles.findIndex((tile, place) => strip.children[place]?.getAttribute("aria-label") !== tile.join("-"));
+  const differs = tiles.findIndex(
+    (tile, place) => strip.children[place]?.getAttribute("aria-label") !== tile.join("-"),
+  );
   const kept = differs < 0 ? tiles.length : differs;
   while (strip.children.length > kept) strip.lastChild.remove();
   strip.append(...tiles.slice(kept).map((tile) => tileElement(tile, isDouble(tile))));
@@ -100,7 +120,9 @@ function showOpenEnds() {
     const edge = strip.getBoundingClientRect().left;
     const cut = $$(".tile", strip).filter((tile) => tile.getBoundingClientRect().left < edge - 1).length;
     fold.textContent = unfolded ? "fold" : `+${cut}`;
-    fold.title = fold.ariaLabel = unfolded ? "Fold this train" : `Show the whole train, with ${count(cut, "more tile")}`;
+    fold.title = fold.ariaLabel = unfolded
+      ? "Fold this train"
+      : `Show the whole train, with ${count(cut, "more tile")}`;
   }
   drawSpurs();
 }

@@ -22,6 +22,8 @@ export function sprite(id, className) {
 function fill(element, content) {
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...content.flat().filter((child) => child !== null && child !== undefined && child !== false));
+  element.append(
+    ...content.flat().filter((child) => child !== null && child !== undefined && child !== false),
+  );
   return element;
 }

@@ -30,7 +30,8 @@ export function drawHand({ frame, picked, reviewing }, playable) {
     button.remove();
     buttons.delete(key);
   }
-  for (const key of held) if (!buttons.has(key)) buttons.set(key, el("button.held", { "data-tile": key, draggable: true }));
+  for (const key of held)
+    if (!buttons.has(key)) buttons.set(key, el("button.held", { "data-tile": key, draggable: true }));
   lineUp();
 
   for (const [key, button] of buttons) {
@@ -68,7 +69,8 @@ function lineUp() {
     .filter((tile) => buttons.has(keyOf(tile)))
     .forEach((tile, place) => {
       const button = buttons.get(keyOf(tile));
-      if (button.lastChild?.textContent !== tile.join("·")) button.replaceChildren(tileElement(tile, true), el("small", tile.join("·")));
+      if (button.lastChild?.textContent !== tile.join("·"))
+        button.replaceChildren(tileElement(tile, true), el("small", tile.join("·")));
       if (hand.children[place] !== button) hand.insertBefore(button, hand.children[place] ?? null);
     });
 }

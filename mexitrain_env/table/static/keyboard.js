@@ -33,7 +33,8 @@ function actionFor(key, shift) {
 
   const focused = document.activeElement;
   const tile = focused.dataset?.tile;
-  if (key in MOVES) return state.frame.legal.some(({ move }) => move === MOVES[key]) && (() => step(MOVES[key]));
+  if (key in MOVES)
+    return state.frame.legal.some(({ move }) => move === MOVES[key]) && (() => step(MOVES[key]));
   if (/^[1-8m]$/.test(key)) {
     return () => {
       if (tile) pick(tile);
@@ -50,7 +51,13 @@ function actionFor(key, shift) {
   if (!(key in ARROWS) || focused.matches(".log")) return null;
   if (shift && tile) return () => moveTile(tile, neighbour($$(".held"), ARROWS[key]).dataset.tile);
   const vertical = key === "arrowup" || key === "arrowdown";
-  const group = focused.closest("#hints") ? "#hints button" : state.picked ? ".train.target .end" : vertical ? ".held.playable" : ".held";
+  const group = focused.closest("#hints")
+    ? "#hints button"
+    : state.picked
+      ? ".train.target .end"
+      : vertical
+        ? ".held.playable"
+        : ".held";
   return () => neighbour($$(group), ARROWS[key])?.focus();
 }
 

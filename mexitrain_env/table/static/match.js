@@ -94,12 +94,18 @@ export function openSummary() {
 export function scheduleNextStep() {
   clearTimeout(nextStepTimer);
   if (state.reviewing || state.frame?.waiting_for !== "rival") return;
-  nextStepTimer = setTimeout(() => $("dialog[open]") || step(), pace());
+  nextStepTimer = setTimeout(() => {
+    if (stepping) scheduleNextStep();
+    else if (!$("dialog[open]")) step();
+  }, pace());
 }
 
 export async function recover(error, move) {
   if (!(error instanceof api.Refusal)) throw error;
-  if (error.status === 409 || (error.status === 404 && state.frame && state.frame.game !== recall("game", ""))) {
+  if (
+    error.status === 409 ||
+    (error.status === 404 && state.frame && state.frame.game !== recall("game", ""))
+  ) {
     await refresh();
     if (move) notify("The match had moved on in another tab, so your move was not made.");
   } else if (error.status === 404) {
@@ -140,17 +146,27 @@ function show(frame) {
   drawPanels(frame);
   animate();
   // On a small screen the board and the hand scroll, and what matters now may be out of sight.
-  for (const matters of [".train.pending", ".held.playable"]) $(matters)?.scrollIntoView({ block: "nearest" });
+  for (const matters of [".train.pending", ".held.playable"])
+    $(matters)?.scrollIntoView({ block: "nearest" });
   scheduleNextStep();
   document.dispatchEvent(new Event("frameshown"));
   if (frame.to_move === null && !state.reviewing) {
-    setTimeout(() => state.frame === frame && !state.reviewing && !$("dialog[open]") && openSummary(), before ? pace() : 0);
+    setTimeout(
+      () => state.frame === frame && !state.reviewing && !$("dialog[open]") && openSummary(),
+      before ? pace() : 0,
+    );
   }
 }
 
 function draw() {
   // The rack comes first, because its height decides the room that the board has.
   drawRack(state);
-  drawHand(state, plays().map((play) => keyOf(play.tile)));
-  drawBoard(state.frame, playsOfPicked().map((play) => play.train));
+  drawHand(
+    state,
+    plays().map((play) => keyOf(play.tile)),
+  );
+  drawBoard(
+    state.frame,
+    playsOfPicked().map((play) => play.train),
+  );
 }

@@ -28,13 +28,22 @@ export function prepareMotion(before, frame, pace) {
       fly(laid.cloneNode(true), held || plate.getBoundingClientRect(), laid, duration);
     }
     if (frame.boneyard < before.boneyard) {
-      const taken = event.seat === PERSON && frame.hand.map(keyOf).find((key) => !before.hand.map(keyOf).includes(key));
+      const taken =
+        event.seat === PERSON && frame.hand.map(keyOf).find((key) => !before.hand.map(keyOf).includes(key));
       const place = taken ? $(".tile", buttonOf(taken)) : $(".back", plate);
       place.scrollIntoView({ block: "nearest" });
-      fly(taken ? place.cloneNode(true) : tileBack(), $("#boneyard .pile").getBoundingClientRect(), place, duration);
+      fly(
+        taken ? place.cloneNode(true) : tileBack(),
+        $("#boneyard .pile").getBoundingClientRect(),
+        place,
+        duration,
+      );
     }
     if (frame.open_trains.length > before.open_trains.length) {
-      $(".marker", rowOf(event.seat)).animate({ translate: ["60px 0", "0 0"], opacity: [0, 1] }, { duration, easing: EASING });
+      $(".marker", rowOf(event.seat)).animate(
+        { translate: ["60px 0", "0 0"], opacity: [0, 1] },
+        { duration, easing: EASING },
+      );
     }
     if (pace && call(event)) callOut($(".call", plate), call(event), Math.max(pace * 1.3, 900));
   };
@@ -50,7 +59,11 @@ function fly(copy, from, place, duration) {
   Object.assign(flier.style, { left: `${to.left}px`, top: `${to.top}px` });
   document.body.append(flier);
   const size = Math.max(1.15, 30 / Math.min(to.width, to.height));
-  const path = { translate: [`${fromX - toX}px ${fromY - toY}px`, "0 0"], rotate: ["-14deg", "0deg"], scale: [size, size, 1] };
+  const path = {
+    translate: [`${fromX - toX}px ${fromY - toY}px`, "0 0"],
+    rotate: ["-14deg", "0deg"],
+    scale: [size, size, 1],
+  };
   flier.animate(path, { duration, easing: EASING }).onfinish = () => flier.remove();
   place.animate({ visibility: ["hidden", "hidden"] }, duration);
 }
@@ -63,6 +76,9 @@ function callOut(bubble, words, duration) {
 export function dealHand(duration = calm.matches ? 0 : LONGEST_FLIGHT_MS) {
   if (!duration) return;
   $$("#hand .held").forEach((button, place) => {
-    button.animate({ opacity: [0, 1], translate: ["0 -24px", "0 0"] }, { duration, delay: place * 25, easing: EASING, fill: "backwards" });
+    button.animate(
+      { opacity: [0, 1], translate: ["0 -24px", "0 0"] },
+      { duration, delay: place * 25, easing: EASING, fill: "backwards" },
+    );
   });
 }

@@ -34,13 +34,20 @@ export function drawLog(log, frame) {
 
 export function drawScoreSheet(frame) {
   const seats = [...frame.names.keys()];
-  const cells = (scores) => seats.map((seat) => el(scores && scores[seat] === Math.min(...scores) ? "td.low" : "td", scores?.[seat]));
+  const cells = (scores) =>
+    seats.map((seat) => el(scores && scores[seat] === Math.min(...scores) ? "td.low" : "td", scores?.[seat]));
   const rounds = frame.engines.map((engine, index) =>
-    el(engine === frame.engine ? "tr.now" : "tr", el("th", { scope: "row" }, tileChip([engine, engine])), cells(frame.scores[index])),
+    el(
+      engine === frame.engine ? "tr.now" : "tr",
+      el("th", { scope: "row" }, tileChip([engine, engine])),
+      cells(frame.scores[index]),
+    ),
   );
   const heads = seats.map((seat) => el("th", { scope: "col" }, badge(seat), nameOf(frame, seat)));
   const totals = el("tr", el("th", { scope: "row" }, "Total"), cells(frame.totals));
-  $("#scores .paper").replaceChildren(el("table", el("thead", el("tr", el("th", "Engine"), heads)), el("tbody", rounds), el("tfoot", totals)));
+  $("#scores .paper").replaceChildren(
+    el("table", el("thead", el("tr", el("th", "Engine"), heads)), el("tbody", rounds), el("tfoot", totals)),
+  );
 }
 
 export function drawSummary(frame) {
@@ -56,17 +63,34 @@ export function drawSummary(frame) {
     el(
       ranked[seat] === Math.min(...ranked) ? "li.best" : "li",
       el("span.who", badge(seat), nameOf(frame, seat)),
-      el("span.left", frame.hands[seat].length ? frame.hands[seat].map((tile) => tileElement(tile, true)) : "no tiles left"),
+      el(
+        "span.left",
+        frame.hands[seat].length ? frame.hands[seat].map((tile) => tileElement(tile, true)) : "no tiles left",
+      ),
       el("span.points", `+${scores[seat]}`),
       el("span.total", frame.totals[seat]),
     ),
   );
-  const heading = el("li.heading", el("span.who"), el("span.left", "Left in hand"), el("span.points", "Round"), el("span.total", "Total"));
+  const heading = el(
+    "li.heading",
+    el("span.who"),
+    el("span.left", "Left in hand"),
+    el("span.points", "Round"),
+    el("span.total", "Total"),
+  );
   $(".results", dialog).replaceChildren(heading, ...results);
 
   const next = over
-    ? [commandButton("download", "Download"), commandButton("review", "Step through"), commandButton("setup", "New match", "primary")]
+    ? [
+        commandButton("download", "Download"),
+        commandButton("review", "Step through"),
+        commandButton("setup", "New match", "primary"),
+      ]
     : [commandButton("deal", "Next round", "primary")];
-  $(".buttons", dialog).replaceChildren(commandButton("close", "See the table", "quiet"), commandButton("scores", "Score sheet"), ...next);
+  $(".buttons", dialog).replaceChildren(
+    commandButton("close", "See the table", "quiet"),
+    commandButton("scores", "Score sheet"),
+    ...next,
+  );
   $$("button", dialog).at(-1).autofocus = true;
 }

@@ -53,7 +53,10 @@ function onRightClick(event) {
 export function listenToPointer() {
   document.addEventListener("click", onClick);
   document.addEventListener("dragstart", onDragStart);
-  document.addEventListener("dragover", (event) => dragged && event.target.closest?.(".held, .train.target") && event.preventDefault());
+  document.addEventListener(
+    "dragover",
+    (event) => dragged && event.target.closest?.(".held, .train.target") && event.preventDefault(),
+  );
   document.addEventListener("drop", onDrop);
   document.addEventListener("dragend", () => (dragged = null));
   $("#hand").addEventListener("contextmenu", onRightClick);

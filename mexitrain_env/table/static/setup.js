@@ -19,7 +19,9 @@ export function prepareSetup(options, begin) {
     fields.players.append(new Option(seat + 1, seat + 1, false, seat + 1 === 4));
     const suggested = options.suggested[(seat - 1) % options.suggested.length];
     const choices = options.rivals.map((name) => new Option(name, name, false, name === suggested));
-    $("#seats").append(el("label.seat", badge(seat), el("select", { "aria-label": `Rival in seat ${seat + 1}` }, choices)));
+    $("#seats").append(
+      el("label.seat", badge(seat), el("select", { "aria-label": `Rival in seat ${seat + 1}` }, choices)),
+    );
   }
   $("#quick-rounds").textContent = `${options.quick_rounds} rounds`;
   fields.person.value = recall("name", "");

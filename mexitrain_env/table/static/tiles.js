@@ -3,6 +3,7 @@
 import { $, el, sprite, svg } from "./dom.js";
 
 // Each number's pips, row by row, on an upright tile.
+// prettier-ignore
 const FACES = [
   ".", "o", "..o ... o..", "..o .o. o..", "o.o ... o.o", "o.o .o. o.o",
   "o.o o.o o.o", "o.o ooo o.o", "ooo o.o ooo", "ooo ooo ooo",
@@ -26,7 +27,10 @@ function faceSymbol(face, number) {
   const spread = (index, count, half) => 50 + (count > 1 ? half * ((2 * index) / (count - 1) - 1) : 0);
   const pips = rows.flatMap((row, down) =>
     [...row].map((mark, along) => {
-      const centre = { cx: spread(along, row.length, row.length < 4 ? 25 : reach), cy: spread(down, rows.length, reach) };
+      const centre = {
+        cx: spread(along, row.length, row.length < 4 ? 25 : reach),
+        cy: spread(down, rows.length, reach),
+      };
       return mark === "o" && svg("circle", { ...centre, r: radius });
     }),
   );
@@ -46,7 +50,11 @@ export function tileElement(tile, upright = false) {
   const halves = tile.map((number) =>
     coloured(el("span.half", sprite(`pips-${number}`, "pips"), el("span.numeral", number)), number),
   );
-  return el(upright ? "span.tile.upright" : "span.tile", { role: "img", "aria-label": tile.join("-") }, halves);
+  return el(
+    upright ? "span.tile.upright" : "span.tile",
+    { role: "img", "aria-label": tile.join("-") },
+    halves,
+  );
 }
 
 export const tileBack = () => el("span.tile.back");

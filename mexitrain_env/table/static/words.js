@@ -13,9 +13,16 @@ export function trainName(frame, train, mover = PERSON) {
   return train === mover ? "its train" : `${frame.names[train]}’s train`;
 }
 
-export const roundName = (frame) => `Round ${frame.engines.indexOf(frame.engine) + 1} of ${frame.engines.length}`;
+export const roundName = (frame) =>
+  `Round ${frame.engines.indexOf(frame.engine) + 1} of ${frame.engines.length}`;
 
-const DEEDS = { draw: "drew a tile", pass: "passed", knock: "knocked", silence: "did not knock", stop: "ended the chain" };
+const DEEDS = {
+  draw: "drew a tile",
+  pass: "passed",
+  knock: "knocked",
+  silence: "did not knock",
+  stop: "ended the chain",
+};
 
 /** What follows the mover's name, with `show` deciding how the tile appears. */
 export function deed(frame, event, show = (tile) => tile.join("-")) {
@@ -28,7 +35,9 @@ export const sentence = (frame, event) => [frame.names[event.seat], ...deed(fram
 /** What a seat calls out as it moves. */
 export function call(event) {
   if (event.kind === "play") return isDouble(event.tile) ? "Double!" : null;
-  return { draw: "Draw", pass: "Pass", knock: "Knock, knock!", silence: "No knock", stop: "Done" }[event.kind];
+  return { draw: "Draw", pass: "Pass", knock: "Knock, knock!", silence: "No knock", stop: "Done" }[
+    event.kind
+  ];
 }
 
 export function actionLabel(frame, kind) {
@@ -49,14 +58,18 @@ export function matchResult(frame) {
 /** A headline, and what to do about it. */
 export function prompt({ frame, picked, reviewing }) {
   const last = frame.log.at(-1);
-  if (reviewing) return [`Step ${frame.step} of ${frame.latest}`, last ? `${sentence(frame, last)}.` : "The deal."];
+  if (reviewing)
+    return [`Step ${frame.step} of ${frame.latest}`, last ? `${sentence(frame, last)}.` : "The deal."];
   if (frame.waiting_for === "nobody") return [matchResult(frame), ""];
   if (frame.waiting_for === "deal") return [roundResult(frame), ""];
-  if (frame.waiting_for === "rival") return [`${frame.names[frame.to_move]} to play`, last ? `${sentence(frame, last)}.` : ""];
+  if (frame.waiting_for === "rival")
+    return [`${frame.names[frame.to_move]} to play`, last ? `${sentence(frame, last)}.` : ""];
   if (picked) return [`Play the ${picked}`, "Choose a lit train."];
-  if (frame.phase === "knock") return ["One tile left", frame.boneyard ? "Knock, or take a penalty tile." : "Knock, or stay silent."];
+  if (frame.phase === "knock")
+    return ["One tile left", frame.boneyard ? "Knock, or take a penalty tile." : "Knock, or stay silent."];
   const kind = frame.legal.some((move) => move.tile) ? "play" : frame.legal[0].kind;
-  if (frame.phase === "chain") return ["Your opening chain", kind === "play" ? "Go on, or end your turn." : "Nothing more fits."];
+  if (frame.phase === "chain")
+    return ["Your opening chain", kind === "play" ? "Go on, or end your turn." : "Nothing more fits."];
   const drawn = frame.phase === "drawn";
   const advice = {
     play: drawn ? "The new tile fits, so play it." : "Choose a tile, then a train.",
@@ -64,6 +77,7 @@ export function prompt({ frame, picked, reviewing }) {
     pass: drawn ? "The new tile does not fit." : "Nothing fits, and the boneyard is empty.",
   }[kind];
   if (frame.pending_double !== null) return [`Cover the double ${frame.ends[frame.pending_double]}`, advice];
-  if (last?.seat === PERSON && last.tile && isDouble(last.tile)) return ["Play again", `That double is dead, and needs no cover. ${advice}`];
+  if (last?.seat === PERSON && last.tile && isDouble(last.tile))
+    return ["Play again", `That double is dead, and needs no cover. ${advice}`];
   return ["Your turn", advice];
 }
