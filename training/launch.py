@@ -6,9 +6,12 @@ import contextlib
 import enum
 from pathlib import Path
 
+import psutil
 import torch
 
 from mexitrain_env import load_bot
+from mexitrain_env.encoding.feature_names import FEATURE_COUNT
+from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.errors import MexitrainError
 
 from .ranks import join_ranks, rank_count
@@ -17,6 +20,7 @@ from .run import Run, progress_bar, stop_requests
 from .run_folder import claim
 from .selfplay import trainer as selfplay
 from .selfplay.matchmaking import tables_of
+from .selfplay.rollout import MOVES_PER_ROUND
 
 
 class Outcome(enum.Enum):
@@ -54,7 +58,24 @@ def launch(recipe: Recipe, folder: Path, resume: bool = False, overwrite: bool =
         return Outcome.FINISHED if steps >= recipe.steps else Outcome.STOPPED
 
 
+def free_memory() -> int:
+    return psutil.virtual_memory().available
+
+
+def _check_memory(recipe: Recipe) -> None:
+    """Roughly: an update holds its float32 inputs about twice over."""
+    if isinstance(recipe, SB3Recipe):
+        layout = Layout(recipe.sb3.observation, recipe.rules.players, recipe.rules.max_pip)
+        key, floats = "sb3.games", recipe.sb3.games * recipe.sb3.steps_per_game * layout.size
+    else:
+        rounds = recipe.selfplay.rounds_per_update // rank_count()
+        key, floats = "selfplay.rounds_per_update", rounds * MOVES_PER_ROUND * FEATURE_COUNT
+    if 8 * floats > free_memory():
+        raise MexitrainError(f"{key}: one update would need {floats / 2**27:,.0f} GiB of memory. Lower it")
+
+
 def _check_before_any_work(recipe: Recipe) -> None:
+    _check_memory(recipe)
     bots = {"evaluation.against": recipe.evaluation.against}
     if isinstance(recipe, SB3Recipe):
         bots["sb3.opponents"] = recipe.sb3.opponents

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
 from mexitrain_env.encoding.feature_names import FEATURE_GROUPS, FEATURES
 from mexitrain_env.errors import MexitrainError, unknown_name
 from mexitrain_env.game.rules import RulesDocument
 from mexitrain_env.game.threads import MAX_THREADS
-from mexitrain_env.schema import AnyCase, Count, Document, Number, Switch
+from mexitrain_env.schema import AnyCase, Count, Document, Number, Switch, plain_name
 
 RECIPE_VERSION = 1
 
@@ -22,6 +22,11 @@ Steps = Annotated[Count, Field(ge=1, le=10**11)]
 Size = Annotated[Count, Field(ge=1, le=10**6)]
 Seed = Annotated[Count, Field(ge=0, lt=2**32)]
 Widths = Annotated[list[Annotated[Count, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS - 1)]
+
+
+def trainer_name(name: Any) -> Any:
+    """`Self-Play` is `selfplay`."""
+    return plain_name(name).replace("_", "") if isinstance(name, str) else name
 
 
 class Evaluation(Document):
@@ -45,8 +50,8 @@ class Optimisation(Document):
 
 
 class Network(Document):
-    hidden: Widths = Field([64, 64], min_length=1)
-    critic_hidden: Widths = Field([64, 64], min_length=1)
+    hidden: Widths = Field(default=[64, 64], min_length=1)
+    critic_hidden: Widths = Field(default=[64, 64], min_length=1)
 
 
 class _Recipe(Document):
@@ -75,7 +80,7 @@ class SB3Settings(Document):
 
 
 class SB3Recipe(_Recipe):
-    trainer: Annotated[Literal["sb3"], AnyCase]
+    trainer: Annotated[Literal["sb3"], BeforeValidator(trainer_name)]
     network: Network = Network()
     sb3: SB3Settings = SB3Settings()
 
@@ -89,7 +94,7 @@ class SB3Recipe(_Recipe):
 
 
 class ScorerNetwork(Network):
-    without: list[Annotated[str, AnyCase]] = Field([], max_length=1000)
+    without: list[Annotated[str, AnyCase]] = Field(default=[], max_length=1000)
     critic_sees_hands: Switch = True
     whiten: Switch = True
 
@@ -116,7 +121,7 @@ class Opponents(Document):
 
     current: Weight = 1.0
     snapshots: Weight = 0.0
-    bots: Annotated[dict[str, Weight], Field(max_length=64)] = {}
+    bots: dict[str, Weight] = Field(default={}, max_length=64)
 
     def model_post_init(self, _context: Any) -> None:
         if not self.current + self.snapshots + sum(self.bots.values()):
@@ -125,13 +130,14 @@ class Opponents(Document):
 
 class SelfPlaySettings(Document):
     rounds_per_update: Size = 1024
+    final_entropy_weight: Weight = 0.01
     varied_tables: Share = 0.0
     snapshot_every: Size = 50
     snapshots_kept: Annotated[Count, Field(ge=1, le=32)] = 4
 
 
 class SelfPlayRecipe(_Recipe):
-    trainer: Annotated[Literal["selfplay"], AnyCase]
+    trainer: Annotated[Literal["selfplay"], BeforeValidator(trainer_name)]
     network: ScorerNetwork = ScorerNetwork()
     selfplay: SelfPlaySettings = SelfPlaySettings()
     opponents: Opponents = Opponents()

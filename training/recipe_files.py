@@ -11,7 +11,7 @@ from mexitrain_env.errors import MexitrainError, shown, unknown_name
 from mexitrain_env.files import PathLike, parse_toml, read_toml
 from mexitrain_env.schema import plain_name
 
-from .recipe import RECIPE_TYPES, RECIPE_VERSION, Recipe
+from .recipe import RECIPE_TYPES, RECIPE_VERSION, Recipe, trainer_name
 
 # These decide how long and where a run trains, so a resumed run may change them.
 FREE_ON_RESUME = ("steps", "device", "threads")
@@ -42,7 +42,7 @@ def load_recipe(recipe: PathLike, overrides: Sequence[str] = ()) -> Recipe:
         raise MexitrainError(
             f"{source}: version: this release reads up to {RECIPE_VERSION}. Upgrade mexitrain"
         )
-    trainer = plain_name(header.get("trainer"))
+    trainer = trainer_name(header.get("trainer"))
     if not isinstance(trainer, str) or trainer not in RECIPE_TYPES:
         fault = (
             unknown_name("trainer", trainer, RECIPE_TYPES)

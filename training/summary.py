@@ -17,6 +17,6 @@ def summary_lines(folder: Path, recipe: Recipe) -> Iterator[str]:
     yield f"Saved {rival}. On fresh deals, with 95% intervals:"
     for bot in PLAIN_NAMES:
         result = evaluate(rival, bot, rules=rules, matches=recipe.evaluation.matches, threads=recipe.threads)
-        yield (
-            "  against {:<10}  margin {:+6.2f} [{:+.2f}, {:+.2f}] pips a round, wins {:.1%} [{:.1%}, {:.1%}] of {:,} matches"
-        ).format(bot, result.margin, *result.margin_ci, result.win_rate, *result.win_rate_ci, result.matches)
+        margin = "{:+6.2f} [{:+.2f}, {:+.2f}]".format(result.margin, *result.margin_ci)
+        wins = "{:.1%} [{:.1%}, {:.1%}]".format(result.win_rate, *result.win_rate_ci)
+        yield f"  against {bot:<10}  margin {margin} pips a round, wins {wins} of {result.matches:,} matches"

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import _thread
+import contextlib
 import pkgutil
+import sys
+import threading
+from collections.abc import Iterator
 from importlib import metadata
 from typing import Any
 
@@ -26,6 +31,24 @@ def _commands() -> dict[str, str]:
     return added | _OWN_COMMANDS
 
 
+@contextlib.contextmanager
+def _no_lost_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in one of the compiler's callbacks, so press it again."""
+    usual = sys.unraisablehook
+
+    def press_again(dropped: sys.UnraisableHookArgs) -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, _thread.interrupt_main).start()
+        else:
+            usual(dropped)
+
+    sys.unraisablehook = press_again
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(_commands())
@@ -36,7 +59,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _no_lost_interrupts():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (MexitrainError, OSError) as error:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import _thread
 import contextlib
 import io
 import json
 import random
 import sys
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +80,7 @@ def measure_and_show(
     random.seed(settings["seed"])
     np.random.seed(settings["seed"] % 2**32)
     try:
-        with contextlib.redirect_stdout(sys.stderr), _no_lost_interrupts(), progress_display() as progress:
+        with contextlib.redirect_stdout(sys.stderr), progress_display() as progress:
             result = measure(progress=progress, **settings)
     except Interrupted as interruption:
         result = interruption.result
@@ -113,21 +111,3 @@ def _check_writable(path: Path) -> None:
         tempfile.TemporaryFile(dir=next(folder for folder in path.parents if folder.exists())).close()
     except OSError as error:
         raise MexitrainError(f"{path}: cannot be written: {error.strerror}. Choose another place") from None
-
-
-@contextlib.contextmanager
-def _no_lost_interrupts() -> Iterator[None]:
-    """Python drops a Ctrl-C that lands in one of the compiler's callbacks, so press it again."""
-    usual = sys.unraisablehook
-
-    def press_again(dropped: sys.UnraisableHookArgs) -> None:
-        if dropped.exc_type is KeyboardInterrupt:
-            threading.Timer(0.05, _thread.interrupt_main).start()
-        else:
-            usual(dropped)
-
-    sys.unraisablehook = press_again
-    try:
-        yield
-    finally:
-        sys.unraisablehook = usual

@@ -32,7 +32,9 @@ def rule_options(command: Callable[..., None]) -> Callable[..., None]:
         settings = {name: arguments.pop(name) for name in RulesDocument.model_fields}
         if quick and settings["rounds"] not in (None, QUICK_MATCH_ROUNDS):
             raise MexitrainError(f"--quick means --rounds {QUICK_MATCH_ROUNDS}. Give only one of them")
-        command(rules=Rules(**settings | ({"rounds": QUICK_MATCH_ROUNDS} if quick else {})), **arguments)
+        if quick:
+            settings["rounds"] = QUICK_MATCH_ROUNDS
+        command(rules=Rules(**settings), **arguments)
 
     decorated: Callable[..., None] = with_rules
     for option in reversed(_RULE_OPTIONS):

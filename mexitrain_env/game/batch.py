@@ -152,7 +152,7 @@ class Batch:
             raise IllegalMove(
                 f"game {game}: action {shown(action)} is not an integer ({array.dtype} was given)"
             )
-        return np.require(array, np.int64, "CWA")
+        return np.require(array, np.int64, ["C", "W", "A"])
 
     def _refusal(self, game: int, action: int) -> IllegalMove:
         tables, hands = self._tables[game : game + 1], self._hands[game]

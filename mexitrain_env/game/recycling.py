@@ -13,13 +13,12 @@ _KEPT = 2  # A caller holds one step's array while the next is written.
 
 
 class Recycler:
-    """Fresh memory costs a page fault for every 4 KB, which for a large batch is more than the step itself."""
+    """Fresh memory costs page faults, which for a large batch take longer than the step itself."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._shape = shape
-        self._arrays = [
-            np.empty(0, np.float32)
-        ]  # The first is never lent: it shows what an idle one looks like.
+        # The first is never lent: it shows how many references an idle one has.
+        self._arrays: list[Array] = [np.empty(0, np.float32)]
 
     def take(self) -> Array:
         """An uninitialised float32 array that nothing else refers to. A view or a tensor of it would."""

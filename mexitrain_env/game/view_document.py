@@ -47,8 +47,8 @@ PerSeat = Annotated[list[Item], Field(max_length=MAX_PLAYERS)]
 PerNumber = Annotated[list[Item], Field(max_length=MAX_NUMBERS)]
 
 
-def _up_to(limit: int) -> Any:
-    return Annotated[int, Field(ge=0, le=limit), *Count.__metadata__]  # type: ignore[attr-defined]
+def _up_to(limit: int, least: int = 0) -> Any:
+    return Annotated[int, Field(ge=least, le=limit), *Count.__metadata__]  # type: ignore[attr-defined]
 
 
 Seat: Any = _up_to(MAX_PLAYERS - 1)
@@ -56,6 +56,7 @@ Pip: Any = _up_to(MAX_NUMBERS - 1)
 HandSize: Any = _up_to(126)  # No hand can grow larger, and the table stores a hand's bounds in int8.
 TileCount: Any = _up_to(MAX_TILES)
 Turns: Any = _up_to(10_000)
+Version: Any = Annotated[_up_to(VIEW_VERSION, least=1), BeforeValidator(_known_version)]
 Total: Any = _up_to(100_000)
 
 
@@ -77,7 +78,7 @@ class Evidence(Document):
 class ViewDocument(Document):
     """All that one seat knows about a game of Mexican Train. Seats and rounds count from 0."""
 
-    version: Annotated[Count, Field(ge=1), BeforeValidator(_known_version)] = VIEW_VERSION
+    version: Version = VIEW_VERSION
     rules: RulesDocument = RulesDocument()
     seat: Seat = Field(description="The seat that holds `hand`.")
     to_move: Seat | None = Field(None, description="Whose move it is. By default, `seat`.")

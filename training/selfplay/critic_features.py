@@ -23,10 +23,26 @@ from mexitrain_env.encoding.feature_names import FEATURES, SITUATION_FEATURES
 from mexitrain_env.encoding.hand_features import hand_unit
 from mexitrain_env.encoding.lookahead import PLAN, plan_now
 
-_SEAT_NAMES = (
-    "tiles pips chain_tiles chain_turns chain_pips spare_tiles spare_pips fitting_spares all_in_chain "
-    "nearly_out turns_needed turns_behind pips_at_end open can_play draw_fits distance holds_my_numbers"
-).split()
+_SEAT_NAMES = [
+    "tiles",
+    "pips",
+    "chain_tiles",
+    "chain_turns",
+    "chain_pips",
+    "spare_tiles",
+    "spare_pips",
+    "fitting_spares",
+    "all_in_chain",
+    "nearly_out",
+    "turns_needed",
+    "turns_behind",
+    "pips_at_end",
+    "open",
+    "can_play",
+    "draw_fits",
+    "distance",
+    "holds_my_numbers",
+]
 _SEAT = np.dtype([(name, "f4") for name in _SEAT_NAMES])
 _SEAT_WIDTH = len(_SEAT_NAMES)
 _ALL_SEATS = MAX_PLAYERS * _SEAT_WIDTH

@@ -39,7 +39,7 @@ DECISION = np.dtype(
 )
 
 # Room for the first try. A part that runs out goes on in another buffer.
-_MOVES_PER_ROUND = 160
+MOVES_PER_ROUND = 160
 _MOVES_IN_ANY_ROUND = 40_000
 
 
@@ -64,11 +64,11 @@ def play_rounds(roster: Roster, rounds: Rounds, threads: int) -> Rollout:
 
     def play(start: int, stop: int) -> None:
         while start < stop:
-            room = (stop - start) * _MOVES_PER_ROUND + _MOVES_IN_ANY_ROUND
+            room = (stop - start) * MOVES_PER_ROUND + _MOVES_IN_ANY_ROUND
             decisions, critic = np.zeros(room // 2, DECISION), np.empty((room // 2, CRITIC_WIDTH), np.float32)
             rows = np.empty((room, FEATURE_COUNT), np.float32)
             hands = np.zeros((MAX_PLAYERS, MAX_NUMBERS), np.int32)
-            part = (array[start:stop] for array in rounds)
+            part = Rounds(*(array[start:stop] for array in rounds))
             played, made, used = _play(*roster, *part, hands, decisions, critic, rows.ravel())
             pieces[start] = Rollout(decisions[:made], critic[:made], rows[:used])
             start += max(played, 1)

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,25 +11,16 @@ from torch import nn
 from mexitrain_env.bots.rival_file import TrainerState
 
 from ..ranks import Ranks
-from ..recipe import Optimisation, SelfPlayRecipe
+from ..recipe import SelfPlayRecipe
 from ..run import Run
 from ..seeds import seed_for
 from ..torch_state import diverged, load_arrays, state_arrays
 from .matchmaking import Matchmaker
+from .minibatches import Minibatch, minibatches
 from .networks import ActorCritic
 from .rollout import Rollout, advantages_of, play_rounds
 
 _ROUNDS_TO_WHITEN_ON = 1024
-
-
-class Minibatch(NamedTuple):
-    move_features: torch.Tensor  # (moves, FEATURE_COUNT)
-    decision_of_move: torch.Tensor  # (moves,)
-    critic_features: torch.Tensor  # (decisions, CRITIC_WIDTH)
-    chosen_move: torch.Tensor  # (decisions,), a row of move_features
-    old_log_probability: torch.Tensor
-    advantage: torch.Tensor
-    value_target: torch.Tensor
 
 
 def train(
@@ -77,10 +65,13 @@ def train(
         # 3. PPO. Under torchrun, backward() also averages the ranks' gradients.
         remaining = 1 - steps / recipe.steps
         optimiser.param_groups[0]["lr"] = ppo.learning_rate * remaining
+        entropy_weight = ppo.entropy_weight * remaining + recipe.selfplay.final_entropy_weight * (
+            1 - remaining
+        )
         batches = list(minibatches(rollout, values, advantages, ppo.minibatches, ranks.device))
         measured = []
         for batch in batches * ppo.epochs:
-            loss, parts = ppo_loss(in_step, batch, ppo)
+            loss, parts = ppo_loss(in_step, batch, ppo.clip_range, entropy_weight)
             optimiser.zero_grad()
             loss.backward()
             norms = [
@@ -106,19 +97,25 @@ def train(
     return steps
 
 
-def ppo_loss(model: nn.Module, batch: Minibatch, ppo: Optimisation) -> tuple[torch.Tensor, dict[str, float]]:
+def ppo_loss(
+    model: nn.Module, batch: Minibatch, clip_range: float, entropy_weight: float
+) -> tuple[torch.Tensor, dict[str, float]]:
     scores, values = model(batch.move_features, batch.critic_features)
     count = max(len(values), 1)
 
     # A softmax over each decision's own legal moves.
     owner = batch.decision_of_move
-    highest = torch.zeros_like(values).scatter_reduce(0, owner, scores.detach(), "amax", include_self=False)
+    highest = torch.zeros_like(batch.advantage).scatter_reduce(
+        0, owner, scores.detach(), "amax", include_self=False
+    )
     shifted = scores - highest[owner]
-    log_probabilities = shifted - torch.zeros_like(values).index_add(0, owner, shifted.exp()).log()[owner]
+    log_probabilities = (
+        shifted - torch.zeros_like(batch.advantage).index_add(0, owner, shifted.exp()).log()[owner]
+    )
     entropy = -(log_probabilities.exp() * log_probabilities).sum() / count
 
     ratio = (log_probabilities[batch.chosen_move] - batch.old_log_probability).exp()
-    clipped = ratio.clamp(1 - ppo.clip_range, 1 + ppo.clip_range)
+    clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
     policy_loss = -torch.minimum(ratio * batch.advantage, clipped * batch.advantage).sum() / count
     value_loss = (values - batch.value_target).square().sum() / count
 
@@ -128,25 +125,4 @@ def ppo_loss(model: nn.Module, batch: Minibatch, ppo: Optimisation) -> tuple[tor
         "train/entropy": entropy.item(),
         "train/clip_fraction": (ratio != clipped).sum().item() / count,
     }
-    return policy_loss - ppo.entropy_weight * entropy + value_loss, parts
-
-
-def minibatches(
-    rollout: Rollout, values: np.ndarray, advantages: np.ndarray, count: int, device: torch.device
-) -> Iterator[Minibatch]:
-    """Consecutive slices. The rounds are independent already, so a shuffle would only cost a copy."""
-    decisions = rollout.decisions
-    first_rows = np.concatenate([[0], np.cumsum(decisions["moves"])])
-    scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8) if len(decisions) else advantages
-    for start, end in itertools.pairwise(np.linspace(0, len(decisions), count + 1, dtype=int)):
-        part = slice(start, end)
-        arrays = (
-            rollout.move_features[first_rows[start] : first_rows[end]],
-            np.repeat(np.arange(end - start), decisions["moves"][part]),
-            rollout.critic_features[part],
-            first_rows[part] - first_rows[start] + decisions["chosen"][part],
-            decisions["log_probability"][part].copy(),
-            scaled[part],
-            values[part] + advantages[part],
-        )
-        yield Minibatch(*(torch.as_tensor(array, device=device) for array in arrays))
+    return policy_loss - entropy_weight * entropy + value_loss, parts

@@ -1,0 +1,98 @@
+import pytest
+
+from mexitrain_env import MexitrainError
+from mexitrain_training.cli import command
+from mexitrain_training.recipe_files import load_recipe, recipe_as_toml, shipped_recipes
+from tests.training.tiny import train
+
+TYPED = """trainer = "selfplay"
+steps = 1000000
+[rules]
+max_pip = 9
+knock = true
+[ppo]
+learning_rate = 0.001
+"""
+
+
+def written(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "ma recette é.toml"
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_a_shipped_recipe_survives_being_written_out_and_is_in_the_help(name, tmp_path):
+    recipe = load_recipe(name)
+    assert load_recipe(written(tmp_path, recipe_as_toml(recipe))) == recipe
+    assert name in command.help
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (TYPED, "utf-8-sig"),
+        (TYPED.replace("\n", "\r\n"), "utf-16"),
+        (TYPED.replace("1000000", "1e6"), "utf-8"),
+        (TYPED.replace("1000000", "1_000_000"), "utf-8"),
+        (TYPED.replace("1000000", '"1e6"'), "utf-8"),
+        (TYPED.replace("max_pip", '" Max Pip "').replace("[ppo]", "[PPO]"), "utf-8"),
+        (TYPED.replace('trainer = "selfplay"', 'Trainer = " SelfPlay "'), "utf-8"),
+        (TYPED.replace('"selfplay"', '"self-play"'), "utf-8"),
+    ],
+)
+def test_a_recipe_means_the_same_however_it_is_typed(text, encoding, tmp_path):
+    recipe = load_recipe(written(tmp_path, text, encoding))
+    assert (recipe.trainer, recipe.steps, recipe.rules.max_pip) == ("selfplay", 10**6, 9)
+    assert recipe == load_recipe(written(tmp_path, TYPED))
+
+
+def test_overrides_reach_nested_keys_whatever_their_spelling():
+    recipe = load_recipe(
+        "selfplay", ["Steps=2e3", "rules.knock=true", "evaluation.against=greedy", "network.hidden=[8, 4]"]
+    )
+    assert (recipe.steps, recipe.rules.knock, recipe.evaluation.against) == (2000, True, "greedy")
+    assert recipe.network.hidden == [8, 4]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("ppo.learning_rat=0.1", "ppo: unknown key 'learning_rat'. Did you mean 'learning_rate'"),
+        ("step=5", "Did you mean 'steps'"),
+        ("steps=0", "steps: should be greater than or equal to 1"),
+        ("steps=1.5", "steps: should be a valid integer"),
+        ("steps=true", "steps: needs a number"),
+        ("steps=1,000", "can be read two ways"),
+        ("ppo.learning_rate=nan", "ppo.learning_rate: should be a finite number"),
+        ("ppo.gae_lambda=2", "ppo.gae_lambda"),
+        ("rules.players=9", "players must be a whole number from 2 to 8"),
+        ("trainer=selfpla", "Did you mean 'selfplay'"),
+        ("device=gpu", "'cpu', 'cuda' or 'auto'"),
+        ("version=2", "Upgrade mexitrain"),
+        ("network.without=['hury']", "Did you mean 'hurry'"),
+        ("opponents={current=0}", "every weight is 0"),
+        ("opponents.bots.strategst=1", "Did you mean 'strategist'"),
+        ("evaluation.against=nobody", "evaluation.against: unknown bot"),
+        ("sb3.games=3", "unknown key 'sb3'"),
+        ("steps", "write it as key=value"),
+        ("steps.inner=1", "has no keys under it"),
+        ("selfplay.rounds_per_update=1e6", "memory"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_any_work(override, message, tmp_path, monkeypatch):
+    monkeypatch.setattr("mexitrain_training.launch.free_memory", lambda: 2**33)
+    result = train("selfplay", tmp_path / "run", override)
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_key_given_twice_in_two_spellings_is_refused(tmp_path):
+    with pytest.raises(MexitrainError, match=r"recette.*'steps' is given twice"):
+        load_recipe(written(tmp_path, "STEPS = 5\n" + TYPED))
+
+
+def test_an_unknown_recipe_names_the_nearest():
+    with pytest.raises(MexitrainError, match="Did you mean 'quick'"):
+        load_recipe("quik")
