@@ -94,11 +94,15 @@ class SB3Recipe(_Recipe):
 
 
 class ScorerNetwork(Network):
+    # Named, so that a stored recipe reads the same features when the catalogue grows.
+    reads: list[Annotated[str, AnyCase]] = Field(
+        default=["planner", "hand", "hurry", "rivals", "situation"], max_length=1000
+    )
     without: list[Annotated[str, AnyCase]] = Field(default=[], max_length=1000)
     critic_sees_hands: Switch = True
     whiten: Switch = True
 
-    @field_validator("without")
+    @field_validator("reads", "without")
     @classmethod
     def _known_features(cls, names: list[str]) -> list[str]:
         for name in names:
@@ -108,12 +112,15 @@ class ScorerNetwork(Network):
 
     def model_post_init(self, _context: Any) -> None:
         if not self.features:
-            raise MexitrainError("without: leaves no feature to read. Keep at least one")
+            raise MexitrainError("reads and without leave no feature. Keep at least one")
 
     @property
     def features(self) -> tuple[str, ...]:
-        dropped = {feature for name in self.without for feature in FEATURE_GROUPS.get(name, [name])}
-        return tuple(feature for feature in FEATURES if feature not in dropped)
+        read, dropped = (
+            {feature for name in names for feature in FEATURE_GROUPS.get(name, [name])}
+            for names in (self.reads, self.without)
+        )
+        return tuple(feature for feature in FEATURES if feature in read - dropped)
 
 
 class Opponents(Document):

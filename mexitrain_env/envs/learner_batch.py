@@ -17,7 +17,7 @@ from ..game.checks import check_integer, check_seed
 from ..game.threads import run_in_parts
 from .game_env import draw
 from .learner import MexicanTrainEnv
-from .learner_kernels import BEGIN, SHOW, step_learners, substitute_refused
+from .learner_kernels import BEGIN, SHOW, step_learners
 from .opponents import is_compiled
 from .settings import pass_action, warn_of_substitute
 
@@ -67,7 +67,7 @@ class LearnerBatch(Batch):
     def bytes_per_game(self) -> int:
         """The size of one game's state, and of its share of the vector env's."""
         seating = 16 * self.rules.players + 25
-        return super().bytes_per_game + seating + self.layout.actions + _SPACE_BYTES * self.layout.size
+        return super().bytes_per_game + seating + _SPACE_BYTES * self.layout.size
 
     def reset(self, seed: Any = None, only: Array | None = None) -> BatchStep:
         """Begin a new episode in every game, or in those that `only` marks.
@@ -84,7 +84,7 @@ class LearnerBatch(Batch):
     def step(self, actions: Any) -> BatchStep:
         """Make one action in each game. If any is refused, no game advances."""
         actions = np.where(self.done, pass_action(self.layout), self._check_shape(actions))
-        refused = first_refused(self._tables, self._hands, actions)
+        refused = first_refused(self._masks, actions)
         if refused >= 0:
             self._substitute(actions, refused)
         actions[self.done] = BEGIN
@@ -148,9 +148,9 @@ class LearnerBatch(Batch):
         if not self._warned:
             warn_of_substitute(f"game {refused}: action {actions[refused]} is illegal", depth=3)
             self._warned = True
-        given = actions.copy()
-        substitute_refused(self._tables, self._hands, actions)
-        self._illegal_actions += actions != given
+        illegal = self._masks[self._all_games, actions] == 0
+        actions[illegal] = self._masks[illegal].argmax(axis=1)
+        self._illegal_actions += illegal
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None:

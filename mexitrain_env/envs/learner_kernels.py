@@ -13,7 +13,7 @@ from ..core.match import advance
 from ..core.table import MAX_MOVES, OVER, Array
 from ..encoding.actions import move_of
 from ..encoding.rewards import pay_rewards
-from ..game.batch_kernels import accepts, observe
+from ..game.batch_kernels import observe
 from ..game.episodes import OPPONENT_PICKS, SEAT_PICK, begin_episode, bot_seed
 
 ANY_SEAT = -1
@@ -33,16 +33,6 @@ def take_seats(candidates: Array, fixed_seat: int, seed: int, seated: Array, luc
         seated[seat] = candidates[places - 1, below(derive(seed, OPPONENT_PICKS + seat), choices)]
         luck[seat] = bot_seed(seed, seat)
     return learner
-
-
-@kernel
-def substitute_refused(tables: Array, hands: Array, actions: Array) -> None:
-    """Replace each illegal action with its game's lowest legal one."""
-    for game in range(len(tables)):
-        if not accepts(tables[game], hands[game], actions[game]):
-            actions[game] = 0
-            while not accepts(tables[game], hands[game], actions[game]):
-                actions[game] += 1
 
 
 @kernel

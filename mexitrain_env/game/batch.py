@@ -68,6 +68,7 @@ class Batch:
         self._decks = np.zeros((games, rules.set_size - 1), np.int16)
         self._episodes = np.zeros(games, EPISODE)
         self._observations = Recycler((games, self.layout.size))
+        self._masks = np.zeros((games, self.layout.actions), np.int8)  # The caller may write to its copy.
         self._started = False
         self._reseed(check_seed(seed))
 
@@ -75,7 +76,7 @@ class Batch:
     def bytes_per_game(self) -> int:
         """The size of one game's state."""
         hands, deck = 4 * self.rules.players * (self.rules.max_pip + 1), 2 * (self.rules.set_size - 1)
-        return TABLE.itemsize + EPISODE.itemsize + hands + deck
+        return TABLE.itemsize + EPISODE.itemsize + hands + deck + self.layout.actions
 
     def reset(self, seed: int | Sequence[int] | None = None) -> BatchStep:
         """Begin a new episode in every game. `seed` is one for the batch, or a list of one a game."""
@@ -87,7 +88,7 @@ class Batch:
     def step(self, actions: Any) -> BatchStep:
         """Make one action in each game. If any is illegal, no game advances."""
         actions = self._check_shape(actions)
-        refused = batch_kernels.first_refused(self._tables, self._hands, actions)
+        refused = batch_kernels.first_refused(self._masks, actions)
         if refused >= 0:
             raise self._refusal(refused, int(actions[refused]))
         return self._run(actions)
@@ -108,6 +109,7 @@ class Batch:
         run_in_parts(
             functools.partial(batch_kernels.step_games, *state, actions, *step), games, self._threads
         )
+        self._masks[:] = step.action_mask
         return step
 
     def _reseed(self, seed: Any) -> None:
@@ -155,8 +157,7 @@ class Batch:
         return np.require(array, np.int64, ["C", "W", "A"])
 
     def _refusal(self, game: int, action: int) -> IllegalMove:
-        tables, hands = self._tables[game : game + 1], self._hands[game]
-        legal = [one for one in range(self.layout.actions) if batch_kernels.accepts(tables[0], hands, one)]
+        tables, legal = self._tables[game : game + 1], np.flatnonzero(self._masks[game]).tolist()
         if 0 <= action < self.layout.actions:
             move = decode_move(stepping.move_for_action(tables, action))
             fault = f"({move}) is illegal for seat {tables[0]['seat']}"

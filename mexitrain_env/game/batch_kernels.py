@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.jit import inline_kernel, kernel
-from ..core.legal import is_legal, legal_moves
+from ..core.legal import legal_moves
 from ..core.machine import scratch
 from ..core.match import advance
-from ..core.table import MAX_MOVES, OVER, PASS, Array, Record
-from ..encoding.actions import action_of, move_of
+from ..core.table import MAX_MOVES, OVER, Array, Record
+from ..encoding.actions import move_of
 from ..encoding.observation import observe_basic, observe_planner
 from ..encoding.rewards import pay_rewards
 from .episodes import begin_episode
@@ -19,20 +19,11 @@ SETTINGS = np.dtype(
 )
 
 
-@inline_kernel
-def accepts(table: Record, hands: Array, action: int) -> bool:
-    """Is the action marked in the mover's mask? A game that ended before any choice waits for `pass`."""
-    if table.phase == OVER:
-        return action == action_of(table, PASS)
-    in_range = 0 <= action <= action_of(table, PASS) + 1
-    return in_range and is_legal(table, hands[table.seat], move_of(table, action))
-
-
 @kernel
-def first_refused(tables: Array, hands: Array, actions: Array) -> int:
-    """The first game whose action is illegal, or -1."""
-    for game in range(len(tables)):
-        if not accepts(tables[game], hands[game], actions[game]):
+def first_refused(masks: Array, actions: Array) -> int:
+    """The first game whose action is not marked in its mask, or -1."""
+    for game in range(len(actions)):
+        if not (0 <= actions[game] < masks.shape[1] and masks[game, actions[game]]):
             return game
     return -1
 
@@ -74,7 +65,7 @@ def step_games(
         table, held, deck, episode = tables[game], hands[game], decks[game], episodes[game]
         if len(actions):
             round_before = table.round
-            if table.phase != OVER:
+            if table.phase != OVER:  # A game that ended before any choice has waited for `pass`.
                 advance(table, held, deck, episode.seed, move_of(table, actions[game]))
             if setting.skip_forced:
                 _make_forced_moves(table, held, deck, episode.seed)

@@ -7,13 +7,18 @@ deadlock after a fork, or clash with the OpenMP that torch loads.
 from __future__ import annotations
 
 import functools
+import itertools
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from .checks import check_integer
 
 MAX_THREADS = 256
+
+# More than one, so that a thread which is held up leaves its work to the others.
+_PARTS_PER_THREAD = 4
 
 
 def check_threads(threads: int | None) -> int:
@@ -25,16 +30,27 @@ def check_threads(threads: int | None) -> int:
 
 
 def run_in_parts(work: Callable[[int, int], object], count: int, threads: int) -> None:
-    """Call `work(start, stop)` on consecutive parts of `range(count)`, one for each thread."""
-    parts = max(min(threads, count), 1)
-    if parts == 1:
+    """Call `work(start, stop)` on consecutive parts of `range(count)`."""
+    threads = min(threads, count)
+    if threads <= 1:
         work(0, count)
         return
-    edges = [count * part // parts for part in range(parts + 1)]
-    others = [_pool(os.getpid()).submit(work, edges[part], edges[part + 1]) for part in range(1, parts)]
+    parts = min(threads * _PARTS_PER_THREAD, count)
+    waiting = deque(itertools.pairwise(count * part // parts for part in range(parts + 1)))
+
+    def take_parts() -> None:
+        while True:
+            try:
+                start, stop = waiting.popleft()
+            except IndexError:
+                return
+            work(start, stop)
+
+    others = [_pool(os.getpid()).submit(take_parts) for _ in range(threads - 1)]
     try:
-        work(0, edges[1])
+        take_parts()
     finally:
+        waiting.clear()
         wait(others)
     for other in others:
         other.result()

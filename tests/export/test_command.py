@@ -87,6 +87,8 @@ def test_a_shipped_rival_is_never_written_over(monkeypatch):
     monkeypatch.setattr("mexitrain_training.export.cli.resources.files", lambda _package: RUN.absolute())
     save_rival(RUN / "easy.safetensors", untrained_rival(3))
     assert "being read" in export("easy", "--out", RUN / "easy.safetensors", "--force").output
+    save_rival(RUN / "easy" / "rival.safetensors", untrained_rival(4))
+    assert export(RUN / "easy", "--out", RUN / "easy.safetensors", "--force").exit_code == 0
 
 
 def test_only_onnx_needs_an_extra():

@@ -75,8 +75,8 @@ def test_neither_threads_nor_a_full_buffer_change_a_rollout(monkeypatch):
     whole = play_rounds(roster, rounds, 1)
     np.testing.assert_equal(play_rounds(roster, rounds, 3), whole)
     monkeypatch.setattr(rollouts, "MOVES_PER_ROUND", 0)
-    monkeypatch.setattr(rollouts, "_MOVES_IN_ANY_ROUND", 3000)
-    assert len(whole.move_features) > 3000
+    monkeypatch.setattr(rollouts, "_MOVES_IN_ANY_ROUND", 1500)
+    assert len(whole.move_features) > 1500
     np.testing.assert_equal(play_rounds(roster, rounds, 1), whole)
 
 

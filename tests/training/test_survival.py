@@ -1,47 +1,26 @@
 """Runs survive stops, kills, full disks and mistakes."""
 
 import errno
-import multiprocessing
 import os
-import random
 import signal
+import subprocess
 import sys
-import time
 
 import filelock
 import pytest
+import torch
 
 from mexitrain_env import load_bot
 from mexitrain_env.bots.rival_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
-from mexitrain_env.cli.main import main
 from mexitrain_training.run import Run
+from tests.support import ROOT
+from tests.training.kill_repeatedly import KILLS
 from tests.training.tiny import arguments, assert_same_state, newest, train
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
-
-
-def start(*words):
-    """Train in a process of its own, forked from a server that has paid for the imports once."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["mexitrain_training.launch", "mexitrain_training.sb3.trainer", "torch._dynamo"]
-    )
-    process = context.Process(target=run_command, args=(arguments(*words),))
-    process.start()
-    return process
-
-
-def run_command(words):
-    main(words)
-
-
-def wait_for_a_new_checkpoint(run, process):
-    before = len(list_checkpoints(run))
-    while len(list_checkpoints(run)) == before and process.is_alive():
-        time.sleep(0.002)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -71,21 +50,19 @@ def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, stop, tmp_path, m
         assert resumed.tensors["optimiser.0.step"] == straight.tensors["optimiser.0.step"]
 
 
-@pytest.mark.parametrize(("recipe", "steps"), [("selfplay", 40_000), ("quick", 12_288)])
+@pytest.mark.parametrize(("recipe", "steps"), [("selfplay", 32_000), ("quick", 12_288)])
 def test_a_run_that_is_killed_at_random_moments_always_resumes(recipe, steps, tmp_path):
-    run, rng, settings = tmp_path / "run", random.Random(0), (f"steps={steps}", "evaluation.every=1")
-    kills = 0
-    for attempt in range(6):
-        process = start(recipe, run, *settings, "--resume")
-        if attempt:  # The first is killed while it starts.
-            wait_for_a_new_checkpoint(run, process)
-        time.sleep(rng.uniform(0, 0.05))
-        process.kill()
-        process.join()
-        assert process.exitcode in (0, -signal.SIGKILL)
-        kills += process.exitcode != 0
-        assert all(read_checkpoint(path)[1] for path in list_checkpoints(run).values())
-    assert kills >= 4
+    run, settings = tmp_path / "run", (f"steps={steps}", "evaluation.every=1")
+    command = [
+        sys.executable,
+        "-m",
+        "tests.training.kill_repeatedly",
+        *arguments(recipe, run, *settings, "--resume"),
+    ]
+    endings = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+    assert endings == [str(-signal.SIGKILL)] * KILLS
+    assert len(list_checkpoints(run)) >= KILLS - 1
+    assert all(read_checkpoint(path)[1] for path in list_checkpoints(run).values())
     assert train(recipe, run, *settings, "--resume").exit_code == 0
     assert newest(run)[1].values["steps"] >= steps
     assert not list(run.rglob("*.partial"))
@@ -119,8 +96,6 @@ def test_a_full_disk_stops_with_a_message_and_spoils_nothing(tmp_path, monkeypat
 
 @pytest.mark.parametrize("recipe", ["selfplay", "quick"])
 def test_a_nan_loss_stops_with_a_message_and_keeps_the_last_checkpoint(recipe, tmp_path, monkeypatch):
-    import torch
-
     backward = torch.Tensor.backward
     poisoned = lambda loss: backward(loss * float("nan") if list_checkpoints(tmp_path) else loss)  # noqa: E731
     monkeypatch.setattr(torch.Tensor, "backward", poisoned)

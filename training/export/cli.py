@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.loading import SHIPPED_RIVALS, load_rival
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.bots.run_folder import BEST_RIVAL, list_checkpoints
 from mexitrain_env.cli.naming import check_output, force_option, short_name
@@ -60,10 +60,11 @@ def command(source: str, out: Path | None, asked: str | None, force: bool) -> No
 
 
 def _files_behind(source: str) -> list[Path]:
-    """The files that a name or a path may stand for, and the rest of its run."""
-    path = Path(source)
-    shipped = Path(str(resources.files("mexitrain_checkpoints")), f"{path.name.strip().lower()}.safetensors")
-    return [shipped, path, path / BEST_RIVAL, *list_checkpoints(path).values()]
+    """The files that a name or a path stands for, and the rest of its run."""
+    path, name = Path(source), source.strip().lower()
+    if name in SHIPPED_RIVALS:
+        return [Path(str(resources.files("mexitrain_checkpoints")), f"{name}.safetensors")]
+    return [path, path / BEST_RIVAL, *list_checkpoints(path).values()]
 
 
 def _format_for(out: Path, asked: str | None) -> str:

@@ -9,7 +9,7 @@ from torch import nn
 
 from mexitrain_env import Rules
 from mexitrain_env.bots.rival import Rival
-from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
+from mexitrain_env.encoding.feature_names import FEATURES
 
 from ..recipe import ScorerNetwork
 from ..torch_state import layers_of, mlp, to_array
@@ -29,9 +29,11 @@ class WhitenedMLP(nn.Module):
     mean: torch.Tensor
     whitening: torch.Tensor
 
-    def __init__(self, width: int, columns: Sequence[int], hidden: Sequence[int]) -> None:
+    def __init__(self, columns: Sequence[int], hidden: Sequence[int]) -> None:
         super().__init__()
         self.columns = list(columns)
+        # No wider than it must be, so that a feature added later does not change a checkpoint's shapes.
+        self.width = width = max(columns) + 1
         self.layers = mlp(len(columns), hidden)
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("whitening", torch.eye(width)[self.columns])
@@ -41,7 +43,7 @@ class WhitenedMLP(nn.Module):
         spread = used.std(0).clamp(min=_SMALLEST_SPREAD)
         sizes, directions = torch.linalg.eigh(torch.atleast_2d(torch.cov((used / spread).T)))
         inverse_root = directions * (sizes + _SHRINKAGE).rsqrt() @ directions.T
-        self.mean[:] = sample.mean(0)
+        self.mean[:] = sample[:, : self.width].mean(0)
         self.whitening[:, self.columns] = (inverse_root / spread).float()
 
     def first_layer(self) -> tuple[torch.Tensor, torch.Tensor]:
@@ -50,18 +52,16 @@ class WhitenedMLP(nn.Module):
         return weights, self.layers.get_parameter("0.bias") - weights @ self.mean
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return self.layers[1:](nn.functional.linear(rows, *self.first_layer())).squeeze(-1)
+        return self.layers[1:](nn.functional.linear(rows[:, : self.width], *self.first_layer())).squeeze(-1)
 
 
 class ActorCritic(nn.Module):
     def __init__(self, settings: ScorerNetwork) -> None:
         super().__init__()
         self._features = settings.features
-        self.scorer = WhitenedMLP(
-            FEATURE_COUNT, [FEATURES.index(name) for name in self._features], settings.hidden
-        )
+        self.scorer = WhitenedMLP([FEATURES.index(name) for name in self._features], settings.hidden)
         seen = range(CRITIC_WIDTH if settings.critic_sees_hands else WIDTH_WITHOUT_RIVALS)
-        self.critic = WhitenedMLP(CRITIC_WIDTH, seen, settings.critic_hidden)
+        self.critic = WhitenedMLP(seen, settings.critic_hidden)
 
     def forward(
         self, move_features: torch.Tensor, critic_features: torch.Tensor
