@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import hashlib
-import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -121,7 +119,7 @@ def _failure(game: Game, name: str, seat: int, fault: str) -> BotFailed:
 
 def _save(game: Game) -> Path | None:
     """The file is named after its content, so it replaces no other game."""
-    tag = hashlib.sha256(json.dumps(game.to_record()).encode()).hexdigest()[:8]
+    tag = game.to_record()["checksum"][:8]
     for folder in (Path.cwd, tempfile.gettempdir):
         try:
             path = Path(folder(), f"failed-game-{tag}.json")

@@ -176,6 +176,10 @@ class Game:
                 game._replay_round(index, moves)
             if document.scores not in (None, game.scores):
                 raise MexitrainError(f"scores: the moves give {game.scores}. The record has been altered")
+            if document.checksum and document.checksum.strip().lower() != game.to_record()["checksum"]:
+                raise MexitrainError(
+                    "checksum: does not match, so the record is damaged. If you edited it, remove this key"
+                )
         except MexitrainError as error:
             raise MexitrainError(f"{source}: {error}") from None
         return game
@@ -197,6 +201,10 @@ class Game:
     def __repr__(self) -> str:
         state = "over" if self._over else f"round {self._round}, seat {self._seat} to move"
         return f"<Game of {self._rules.players} players: {state}, totals {self.totals}>"
+
+    def _from_the_start(self) -> Game:
+        """A new game with the same deals."""
+        return Game.from_record(self.to_record() | {"moves": [], "scores": None, "checksum": None})
 
     def _check_seat(self, seat: int) -> int:
         if type(seat) is int and 0 <= seat < self._rules.players:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -29,6 +31,7 @@ class RecordDocument(Document):
         list[Annotated[list[Any], Field(max_length=MAX_MOVES_IN_A_ROUND)]], Field(max_length=MAX_NUMBERS)
     ]
     scores: list[Annotated[list[Count], Field(max_length=MAX_PLAYERS)]] | None = None
+    checksum: str | None = None
 
     @classmethod
     def open(cls, record: Any, source: str) -> RecordDocument:
@@ -44,7 +47,7 @@ def new_record(
     moves: list[list[Move]],
     scores: list[list[int]],
 ) -> dict[str, Any]:
-    return {
+    record = {
         "format": RECORD_FORMAT,
         "version": RECORD_VERSION,
         "rules": rules.to_dict(),
@@ -54,3 +57,7 @@ def new_record(
         "moves": [[str(move) for move in made] for made in moves],
         "scores": scores,
     }
+    # Of the meaning, not the spelling. Rules at their default are left out, so that more can be added.
+    changed = {name: value for name, value in rules.to_dict().items() if value != getattr(Rules, name)}
+    meaning = json.dumps([changed, seed, only_round, record["deals"], record["moves"]])
+    return record | {"checksum": hashlib.sha256(meaning.encode()).hexdigest()[:16]}

@@ -39,7 +39,7 @@ class Sitting:
         for bot in rivals:
             bot.check_table(game.rules)
         self._rivals, self._names = list(rivals), list(names)
-        self._game = Game.from_record(game.to_record() | {"moves": [], "scores": None})
+        self._game = game._from_the_start()
         start = self._game.view(PERSON)
         self._engines = [start.engine - index for index in range(start.rounds_left + 1)]
         self._rounds: list[_Round] = []

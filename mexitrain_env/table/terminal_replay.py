@@ -26,7 +26,7 @@ class Scene(NamedTuple):
 
 def scenes_of(game: Game, seat: int | None = None) -> Iterator[Scene]:
     """Each deal, and the table after each move. Given a seat, the other hands lie face down in play."""
-    replay = Game.from_record(game.to_record() | {"moves": [], "scores": None})
+    replay = game._from_the_start()
 
     def scene(caption: str) -> Scene:
         return Scene(replay.view(seat or 0), _hands(replay) if seat is None else None, caption)

@@ -1,10 +1,11 @@
+import itertools
 import json
 import os
 
 import pytest
 from hypothesis import given
 
-from mexitrain_env import Game, Rules
+from mexitrain_env import Game, MexitrainError, Rules
 from mexitrain_env.files import MAX_TEXT_BYTES
 from tests.core.strategies import any_rules, examples, finish, played, seeds
 from tests.game.probes import refused
@@ -83,7 +84,7 @@ def test_a_record_as_people_type_it(spelling):
     ],
 )
 def test_spellings_of_a_count(tmp_path, written, seed):
-    text = TEXT.replace(json.dumps(RECORD["seed"]), written)
+    text = json.dumps(RECORD | {"checksum": None}).replace(json.dumps(RECORD["seed"]), written)
     assert load(tmp_path, text).to_record()["seed"] == str(seed)
 
 
@@ -156,3 +157,18 @@ def test_a_full_disk_leaves_the_old_record_whole(tmp_path, monkeypatch):
     with refused("cannot be written: No space left on device"):
         Game(seed=0).save(tmp_path / "game.json")
     assert [path.read_text() for path in tmp_path.iterdir()] == [TEXT]
+
+
+def test_no_flipped_bit_loads_as_another_game(tmp_path):
+    game, path = Game(Rules(players=2, max_pip=6, rounds=3), seed=1234567), tmp_path / "game.json"
+    for _ in range(5):
+        game.play(game.legal_moves()[0])
+    game.save(path)
+    content, refused = path.read_bytes(), 0
+    for place, bit in itertools.product(range(len(content)), (0, 1, 5)):
+        path.write_bytes(content[:place] + bytes([content[place] ^ 1 << bit]) + content[place + 1 :])
+        try:
+            assert Game.load(path).to_record() == game.to_record()
+        except MexitrainError:
+            refused += 1
+    assert refused > len(content)
