@@ -7,6 +7,7 @@ python benchmarks/speed.py
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import statistics
 import time
@@ -97,6 +98,16 @@ def learners(repeats: int) -> None:
     print(f"the environment's share of MaskablePPO's time: {workloads.share_of_maskable_ppo(100_000):.0%}")
 
 
+def decisions(repeats: int) -> None:
+    tables = {
+        "the default table": mexitrain_env.Rules(),
+        "60 tiles of double-18": mexitrain_env.Rules(3, 18, 60),
+    }
+    for name, (table, rules) in itertools.product(("strategist", "champion"), tables.items()):
+        times = [1000 * seconds for seconds in workloads.seconds_to_choose(name, rules, 5 * repeats)]
+        print(f"{name} at {table}: {spread(times, '.3f')} ms; slowest of {len(times):,}: {max(times):.2f} ms")
+
+
 def startup(repeats: int) -> None:
     cold, warm = workloads.seconds_to_first_step(repeats)
     print(f"\na new process to its first step, cold: {cold:.1f} s; target 30")
@@ -104,7 +115,7 @@ def startup(repeats: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (against_peers, threads, scaling, learners, startup)}
+    parts = {part.__name__: part for part in (against_peers, threads, scaling, learners, decisions, startup)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

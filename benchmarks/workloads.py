@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 from peers import Workload
 
-from mexitrain_env import Batch, Rules
+from mexitrain_env import Batch, Game, Rules, load_bot
 from mexitrain_env.core.chance import below, derive
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.machine import scratch
@@ -96,6 +96,20 @@ def vector_env(opponents: str) -> Workload:
 
     name = f"vector env of 1,024 against {opponents}"
     return Workload(name, observations.shape[1], info["action_mask"].shape[1], run)
+
+
+def seconds_to_choose(name: str, rules: Rules, rounds: int) -> list[float]:
+    """For each of a bot's decisions with a choice, when it plays every seat."""
+    bot, seconds = load_bot(name), []
+    bot.choose(Game(rules, 0).view(0))  # Leaves compilation out.
+    for seed in range(rounds):
+        game = Game(rules, seed, only_round=0)
+        while not game.over:
+            view, began = game.view(game.seat), time.process_time()
+            move = bot.choose(view)
+            seconds += [time.process_time() - began] * (len(view.legal_moves()) > 1)
+            game.play(move)
+    return seconds
 
 
 def seconds_to_first_step(warm_starts: int) -> tuple[float, list[float]]:
