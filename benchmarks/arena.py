@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import multiprocessing
 import resource
+import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -19,6 +20,7 @@ from mexitrain_env.evaluation.arena_kernels import deal_seed
 from mexitrain_env.game.threads import check_threads
 
 BOT, RIVAL, RULES, SEED = "champion", "strategist", Rules(), 0
+CHOOSE, REPEATS = "`Game` and `choose`", 3
 
 
 def through_choose(matches: int) -> tuple[float, float]:
@@ -46,6 +48,10 @@ def peak_megabytes(matches: int, threads: int) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+
+
 @click.command()
 @click.option("--matches", default=2000, show_default=True, type=click.IntRange(min=4))
 def main(matches: int) -> None:
@@ -65,16 +71,24 @@ def main(matches: int) -> None:
     through_choose(RULES.players)
     batched(RULES.players, cores)
 
-    slow, pips = through_choose(matches)
-    print(f"{BOT} against three of {RIVAL}: {matches:,} matches, {rounds:,} rounds\n")
+    # The paths take turns, so that a drift in the machine's speed hits all alike.
+    paths = {f"batched, threads={threads}": threads for threads in sorted({1, cores})}
+    seconds: dict[str, list[float]] = {name: [] for name in (CHOOSE, *paths)}
+    for _ in range(REPEATS):
+        slow, pips = through_choose(matches)
+        seconds[CHOOSE].append(slow)
+        for name, threads in paths.items():
+            fast, batched_pips = batched(matches, threads)
+            if batched_pips != pips:
+                raise click.ClickException(
+                    f"the paths played different games: {batched_pips} and {pips} pips"
+                )
+            seconds[name].append(fast)
+    print(f"{BOT} against three of {RIVAL}: {matches:,} matches, {rounds:,} rounds; median and range\n")
     print("| path | seconds | rounds/s | against `choose` |\n| --- | ---: | ---: | ---: |")
-    print(f"| `Game` and `choose` | {slow:.1f} | {rounds / slow:,.0f} | 1.0x |")
-    for threads in sorted({1, cores}):
-        seconds, batched_pips = batched(matches, threads)
-        if batched_pips != pips:
-            raise click.ClickException(f"the paths played different games: {batched_pips} and {pips} pips")
-        speed = f"{rounds / seconds:,.0f} | {slow / seconds:.1f}x"
-        print(f"| batched, threads={threads} | {seconds:.1f} | {speed} |")
+    for name, times in seconds.items():
+        ratios = [slow / fast for slow, fast in zip(seconds[CHOOSE], times, strict=True)]
+        print(f"| {name} | {spread(times)} | {rounds / statistics.median(times):,.0f} | {spread(ratios)} |")
     print("\n| matches | peak memory, MB |\n| ---: | ---: |")
     for count in (matches, 10 * matches):
         print(f"| {count:,} | {peaks[count]:.0f} |")

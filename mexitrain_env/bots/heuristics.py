@@ -21,12 +21,13 @@ from ..core.table import (
     near_of,
     train_of,
 )
+from ..core.turn import in_opening_chain
 from ..encoding.beliefs import chance_of_none, places_for, unseen_with
 from ..encoding.chain import TILE_WORTH
 from ..encoding.lookahead import PLAN, plan_after, plan_now
 
 # The strategist's priorities, in pips.
-_CLOSING_OWN_TRAIN = 100.0
+_CLOSING_OR_CHAINING = 100.0
 _SHEDDING_A_SPARE = 50.0
 _COVERING_OWN_DOUBLE = 25.0
 _STALLING_EVERY_RIVAL = 20.0
@@ -85,8 +86,8 @@ def _appeal(table: Record, hand: Array, play: int) -> float:
     appeal = float(tile_score(table, near, far))
     if train_of(play) != table.seat:
         appeal += _SHEDDING_A_SPARE
-    elif has(table.markers, table.seat):
-        appeal += _CLOSING_OWN_TRAIN
+    elif has(table.markers, table.seat) or in_opening_chain(table):
+        appeal += _CLOSING_OR_CHAINING
     if near != far:
         return appeal
     if hand[far] & ~(1 << far) or not needs_cover(table, near, far):

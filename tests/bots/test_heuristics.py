@@ -126,3 +126,12 @@ def test_a_bot_with_no_move_says_why(method):
         ask(over.view(over.seat))
     with refused("a bot needs a View"):
         ask(game.view(0).to_dict())
+
+
+def test_the_strategist_does_not_waste_its_opening_chain_on_a_spare_tile():
+    bot, spares = load_bot("strategist"), 0
+    for seed in range(40):
+        plain, chained = (bot.choose(Game(Rules(opening_chain=rule), seed).view(0)) for rule in (False, True))
+        spares += plain.train == "m"
+        assert chained.train != "m"
+    assert spares > 3
