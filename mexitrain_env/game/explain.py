@@ -7,14 +7,12 @@ from .notation import Move, Tile, Train
 from .view import View
 
 
-def illegal_move(view: View, move: Move, prefix: str = "") -> IllegalMove:
+def illegal_move(view: View, move: Move) -> IllegalMove:
     """The error for a move that the mover, whose view this is, may not make."""
     if view.over:
-        return IllegalMove(f"{prefix}{move} is illegal: the game is over. Start a new one")
+        return IllegalMove(f"{move} is illegal: the game is over. Start a new one")
     legal = ", ".join(map(str, view.legal_moves()))
-    return IllegalMove(
-        f"{prefix}{move} is illegal for seat {view.seat}: {_reason(view, move)}. Legal: {legal}"
-    )
+    return IllegalMove(f"{move} is illegal for seat {view.seat}: {_reason(view, move)}. Legal: {legal}")
 
 
 def train_in_words(train: Train) -> str:
