@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from mexitrain_env import load_bot
+from mexitrain_env import Rules, load_bot
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.errors import MexitrainError
@@ -76,19 +76,22 @@ def _check_memory(recipe: Recipe) -> None:
 
 def _check_before_any_work(recipe: Recipe) -> None:
     _check_memory(recipe)
-    bots = {"evaluation.against": recipe.evaluation.against}
+    own_table = [recipe.rules.to_rules()]
+    _check_bot("evaluation.against", recipe.evaluation.against, own_table)
     if isinstance(recipe, SB3Recipe):
-        bots["sb3.opponents"] = recipe.sb3.opponents
         if rank_count() > 1:
             raise MexitrainError('trainer: "sb3" runs in one process. Use a "selfplay" recipe under torchrun')
+        _check_bot("sb3.opponents", recipe.sb3.opponents, own_table)
     else:
-        bots |= {f"opponents.bots.{name}": name for name in recipe.opponents.bots}
-    for key, name in bots.items():
-        try:
-            bot = load_bot(name)
-            bot.check_table(recipe.rules.to_rules())
-            if key.startswith("opponents") and not isinstance(recipe, SB3Recipe):
-                for rules in tables_of(recipe):
-                    bot.check_table(rules)
-        except MexitrainError as error:
-            raise MexitrainError(f"{key}: {error}") from None
+        tables = tables_of(recipe)
+        for name in recipe.opponents.bots:
+            _check_bot(f"opponents.bots.{name}", name, tables)
+
+
+def _check_bot(key: str, name: str, tables: list[Rules]) -> None:
+    try:
+        bot = load_bot(name)
+        for rules in tables:
+            bot.check_table(rules)
+    except MexitrainError as error:
+        raise MexitrainError(f"{key}: {error}") from None

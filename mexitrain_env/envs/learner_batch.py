@@ -172,7 +172,3 @@ class LearnerBatch(Batch):
         if not self._started and not marks.all():
             raise MexitrainError("the first reset() must reset every env: leave reset_mask out")
         return marks
-
-    def _check_started(self, method: str) -> None:
-        if not self._started:
-            raise MexitrainError(f"call reset() before the first {method}()")

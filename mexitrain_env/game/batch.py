@@ -135,9 +135,12 @@ class Batch:
                 f"{available / 2**30:.1f} GiB is free. Use at most {available // per_game:,} games"
             )
 
-    def _check_shape(self, actions: Any) -> Array:
+    def _check_started(self, method: str) -> None:
         if not self._started:
-            raise MexitrainError("call reset() before the first step()")
+            raise MexitrainError(f"call reset() before the first {method}()")
+
+    def _check_shape(self, actions: Any) -> Array:
+        self._check_started("step")
         try:
             array = np.asarray(actions)
         except (ValueError, TypeError, RuntimeError):
