@@ -17,7 +17,7 @@ import click
 from mexitrain_env import Game, Rules, load_bot
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.evaluation.arena_kernels import deal_seed
-from mexitrain_env.game.threads import check_threads
+from mexitrain_env.simulation.threads import check_threads
 
 BOT, RIVAL, RULES, SEED = "champion", "strategist", Rules(), 0
 CHOOSE, REPEATS = "`Game` and `choose`", 3

@@ -6,10 +6,10 @@ import pettingzoo
 from .bots.bot import Bot
 from .bots.loading import load_bot
 from .envs.aec import MexicanTrainAECEnv as env
+from .envs.batch import Batch, BatchStep
 from .envs.transitions import Transitions, seat_transitions
 from .envs.words import describe_action, describe_observation
 from .errors import IllegalMove, MexitrainError
-from .game.batch import Batch, BatchStep
 from .game.game import Game
 from .game.notation import Move, Tile
 from .game.rules import Rules

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from ..bots.loading import load_bot
+from ..play.position import read_position
+from ..play.terminal.words import ranking_lines
 from ..render.text import render_text
-from ..table.position import read_position
-from ..table.terminal_words import ranking_lines
 
 
 @click.command()

@@ -64,7 +64,7 @@ def measure_and_show(
     **settings: Any,
 ) -> None:
     """Call `measure` with the settings. Only the result reaches stdout, whatever a user's bot prints."""
-    from .result_display import print_tables, progress_display  # Rich would slow down --help.
+    from .result_display import print_grids, progress_display  # Rich would slow down --help.
 
     if as_json + markdown + (csv == _STDOUT) > 1:
         raise MexitrainError("--json, --markdown and --csv - each take over the output. Give only one")
@@ -97,7 +97,7 @@ def measure_and_show(
     elif markdown:
         click.echo(result.to_markdown())
     else:
-        print_tables(result)
+        print_grids(result)
     for path, render in files.items():
         write_atomically(path, render(result).encode())
         click.echo(f"Wrote {click.format_filename(path)}", err=True)

@@ -15,8 +15,8 @@ from ..errors import MexitrainError
 from ..game.checks import check_integer
 from ..game.game import Game
 from ..game.rules import Rules, RulesDocument
-from ..table.terminal import TerminalMatch
-from ..table.terminal_saving import DEFAULT_FILE, SavedGame
+from ..play.terminal.saving import DEFAULT_FILE, SavedGame
+from ..play.terminal.session import TerminalMatch
 from .naming import short_name
 from .options import rule_options
 

@@ -11,8 +11,8 @@ from ..errors import MexitrainError
 from ..files import write_atomically
 from ..game.checks import check_integer
 from ..game.game import Game
-from ..table.terminal_replay import Scene, scene_text, scenes_of, step_through
-from ..table.terminal_words import result_in_words, score_sheet
+from ..play.terminal.replay import Scene, scene_text, scenes_of, step_through
+from ..play.terminal.words import result_in_words, score_sheet
 from .naming import check_output, force_option
 
 _LONGEST_PACE = 60_000

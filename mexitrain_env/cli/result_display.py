@@ -1,4 +1,4 @@
-"""An evaluation in the terminal: its progress, and then its tables."""
+"""An evaluation in the terminal: its progress, and then its grids."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..evaluation import tables
+from ..evaluation.reports import grids
 from ..evaluation.results import Result
 from ..evaluation.running import Progress
 
@@ -47,46 +47,46 @@ def progress_display() -> Iterator[Progress]:
         yield lambda played, total: bar.update(task, completed=played, total=total)
 
 
-def print_tables(result: Result) -> None:
+def print_grids(result: Result) -> None:
     # Names are never markup. In a pipe nothing is wrapped, so that each row stays one line.
     width = None if sys.stdout.isatty() else _UNLIMITED
     console = Console(markup=False, emoji=False, highlight=False, width=width)
-    console.print(tables.title_of(result), style="bold")
-    facts = [f"{name}: {text}" for name, text in tables.facts_of(result).items()]
+    console.print(grids.title_of(result), style="bold")
+    facts = [f"{name}: {text}" for name, text in grids.facts_of(result).items()]
     console.print("\n".join(facts), style="dim")
-    for table in tables.tables_of(result):
-        console.print(f"\n{table.title}", style="bold")
-        print_table(console, table)
+    for grid in grids.grids_of(result):
+        console.print(f"\n{grid.title}", style="bold")
+        print_grid(console, grid)
     console.print("\nMargin: the rivals' mean pips per round less the bot's. Intervals are 95%.", style="dim")
-    for name, checksum in tables.checksums_of(result).items():
+    for name, checksum in grids.checksums_of(result).items():
         console.print(f"Checksum {checksum[:_SHORT_CHECKSUM]} {name}", style="dim")
     for note in result.conditions.notes:
-        console.print(tables.plain(note), style="yellow")
-    if verdict := tables.verdict_of(result):
+        console.print(grids.plain(note), style="yellow")
+    if verdict := grids.verdict_of(result):
         console.print(f"\n{verdict}", style="bold")
 
 
-def print_table(console: Console, table: tables.Table) -> None:
+def print_grid(console: Console, grid: grids.Grid) -> None:
     """In a narrow terminal, intervals go under their values, and then the columns are shared out."""
     for stacked in (False, True):
-        drawn = _drawn(table, stacked)
+        drawn = _drawn(grid, stacked)
         if console.measure(drawn, options=console.options.update_width(_UNLIMITED)).maximum <= console.width:
             console.print(drawn)
             return
-    if len(table.headers) <= 4:
+    if len(grid.headers) <= 4:
         console.print(drawn)
         return
-    middle = len(table.headers) // 2 + 1
-    print_table(console, table.columns(slice(1, middle)))
+    middle = len(grid.headers) // 2 + 1
+    print_grid(console, grid.columns(slice(1, middle)))
     console.print()
-    print_table(console, table.columns(slice(middle, None)))
+    print_grid(console, grid.columns(slice(middle, None)))
 
 
-def _drawn(table: tables.Table, stacked: bool) -> Table:
+def _drawn(grid: grids.Grid, stacked: bool) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if stacked else 1))
-    for index, header in enumerate(table.headers):
+    for index, header in enumerate(grid.headers):
         drawn.add_column(Text(header), justify="right" if index else "left", overflow="fold")
     joint = "\n" if stacked else " "
-    for row in table.rows:
+    for row in grid.rows:
         drawn.add_row(*(Text.assemble(text, (more and f"{joint}({more})", "dim")) for text, more in row))
     return drawn

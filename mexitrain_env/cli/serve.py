@@ -51,13 +51,13 @@ def command(
         raise missing_extra("mexitrain serve", "web")
     if not host.strip():  # A socket takes an empty host to mean every address.
         raise MexitrainError("--host is empty. Give an address, such as 127.0.0.1")
+    from ..play.offer import Offer
     from ..table import server
-    from ..table.lineup import Lineup
 
     with server.listen(host, port) as listener:
-        lineup = Lineup(rivals)
-        server.warm_up(lineup)
-        app = server.create_app(lineup, max_games, (host, *host_names))
+        offer = Offer(rivals)
+        server.warm_up(offer)
+        app = server.create_app(offer, max_games, (host, *host_names))
         address = server.address_of(listener)
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             click.echo("Other machines can reach this server, and it has no login.", err=True)

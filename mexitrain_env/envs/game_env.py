@@ -13,9 +13,9 @@ from ..encoding.rewards import REWARDS
 from ..errors import IllegalMove, MexitrainError
 from ..game import stepping
 from ..game.checks import check_seed
-from ..game.episodes import episode_seed, picked_round
 from ..game.game import Game
 from ..game.view import View
+from ..simulation.episodes import episode_seed, picked_round
 from .game_kernels import observe_seat, write_rewards
 from .settings import Settings, check_action, warn_of_substitute
 

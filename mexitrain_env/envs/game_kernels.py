@@ -6,7 +6,7 @@ from ..core.jit import kernel
 from ..core.table import Array, set_size
 from ..encoding.observation import write_basic, write_tiles
 from ..encoding.rewards import pay_rewards
-from ..game.batch_kernels import observe
+from .batch_kernels import observe
 
 
 @kernel

@@ -11,10 +11,10 @@ import numpy as np
 from ..bots.bot import pack
 from ..core.table import Array
 from ..errors import MexitrainError, shown
-from ..game.batch import Batch, BatchStep
-from ..game.batch_kernels import first_refused
 from ..game.checks import check_integer, check_seed
-from ..game.threads import run_in_parts
+from ..simulation.threads import run_in_parts
+from .batch import Batch, BatchStep
+from .batch_kernels import first_refused
 from .game_env import draw
 from .learner import MexicanTrainEnv
 from .learner_kernels import BEGIN, SHOW, step_learners

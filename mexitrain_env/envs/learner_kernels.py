@@ -13,8 +13,8 @@ from ..core.match import advance
 from ..core.table import MAX_MOVES, OVER, Array
 from ..encoding.actions import move_of
 from ..encoding.rewards import pay_rewards
-from ..game.batch_kernels import observe
-from ..game.episodes import OPPONENT_PICKS, SEAT_PICK, begin_episode, bot_seed
+from ..simulation.episodes import OPPONENT_PICKS, SEAT_PICK, begin_episode, bot_seed
+from .batch_kernels import observe
 
 ANY_SEAT = -1
 

@@ -16,8 +16,8 @@ from ..encoding.layout import OBSERVATIONS, Layout
 from ..encoding.rewards import REWARDS
 from ..errors import IllegalMove, shown, unknown_name
 from ..game.checks import check_choice, check_switch
-from ..game.episodes import EPISODES
 from ..game.rules import Rules, rules_with
+from ..simulation.episodes import EPISODES
 
 ON_ILLEGAL = ("raise", "substitute")
 RENDER_MODES = ("ansi", "rgb_array", "human")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.table import Array
-from ..game.batch import Batch, BatchStep
+from .batch import Batch, BatchStep
 from .settings import pass_action
 
 

@@ -16,7 +16,7 @@ from ..errors import MexitrainError, shown
 from ..game.game import Game
 from ..game.notation import encode_move
 from ..game.rules import Rules, new_tables
-from ..game.threads import run_in_parts
+from ..simulation.threads import run_in_parts
 from .arena_kernels import BLOCKED, deal_seed, luck_seed, play_matches
 from .entrants import FAULTS, Entrant, describe_fault
 

@@ -13,7 +13,7 @@ from ..core.jit import kernel
 from ..core.machine import scratch
 from ..core.match import advance, begin_match
 from ..core.table import MAX_PLAYERS, OVER, Array, is_play, seat_after
-from ..game.episodes import bot_seed
+from ..simulation.episodes import bot_seed
 
 BLOCKED = -1
 

@@ -89,19 +89,19 @@ class _Exports:
 
     def to_csv(self: Any) -> str:
         """What `--csv` writes."""
-        from .spreadsheet import to_csv
+        from .reports.spreadsheet import to_csv
 
         return to_csv(self)
 
     def to_markdown(self: Any) -> str:
         """What `--markdown` prints."""
-        from .tables import to_markdown
+        from .reports.grids import to_markdown
 
         return to_markdown(self)
 
     def to_html(self: Any) -> str:
         """The page that `--report` writes."""
-        from .report import to_html
+        from .reports.page import to_html
 
         return to_html(self)
 

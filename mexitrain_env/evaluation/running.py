@@ -14,7 +14,7 @@ from ..core.table import Array
 from ..errors import MexitrainError, shown
 from ..game.checks import check_integer, check_seed, check_switch
 from ..game.rules import Rules, rules_with
-from ..game.threads import check_threads
+from ..simulation.threads import check_threads
 from .arena import Arena
 from .entrants import BotLike, Entrant, load_entrant
 from .intervals import deals_needed

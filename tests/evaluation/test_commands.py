@@ -16,7 +16,8 @@ from mexitrain_env import Rules, __version__
 from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.cli import result_display
-from mexitrain_env.evaluation import evaluate, tables, tournament
+from mexitrain_env.evaluation import evaluate, tournament
+from mexitrain_env.evaluation.reports import grids
 from tests.support import ALL_HOUSE_RULES, untrained_rival
 
 from .players import SHORT, FirstMove
@@ -279,8 +280,8 @@ def test_bad_input_is_one_line_before_any_play(cli, folder, arguments, said):
 
 
 def test_a_narrow_terminal_breaks_no_name_and_no_number():
-    ladder = tables.ladder_table(tournament(["strategist", "greedy"], rules=SHORT, matches=8))
+    ladder = grids.ladder_grid(tournament(["strategist", "greedy"], rules=SHORT, matches=8))
     screen = io.StringIO()
-    result_display.print_table(Console(file=screen, width=60), ladder)
+    result_display.print_grid(Console(file=screen, width=60), ladder)
     assert max(map(len, screen.getvalue().splitlines())) <= 60
     assert all(part in screen.getvalue() for row in ladder.rows for cell in row for part in cell)

@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from mexitrain_env.game.recycling import Recycler
+from mexitrain_env.simulation.recycling import Recycler
 
 
 def address(array):

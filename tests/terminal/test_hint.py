@@ -6,7 +6,7 @@ import pytest
 import tomli_w
 
 from mexitrain_env import MexitrainError, View, load_bot
-from mexitrain_env.table.position import read_position
+from mexitrain_env.play.position import read_position
 from tests.render.test_text import POSITION
 from tests.support import ROOT, TABLES, positions
 

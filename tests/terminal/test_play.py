@@ -9,7 +9,7 @@ import pytest
 
 from mexitrain_env import Bot, Game, Rules
 from mexitrain_env.bots.rival_file import save_rival
-from mexitrain_env.table.terminal_saving import SavedGame
+from mexitrain_env.play.terminal.saving import SavedGame
 from tests.render.test_text import tiles_in
 from tests.support import untrained_rival
 

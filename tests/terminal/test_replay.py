@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from mexitrain_env import Game, Rules, load_bot
-from mexitrain_env.table.terminal_replay import scenes_of
+from mexitrain_env.play.terminal.replay import scenes_of
 from tests.render.test_text import tiles_in
 from tests.support import TABLES
 

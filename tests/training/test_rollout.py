@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from mexitrain_env import Game, Rules, load_bot
-from mexitrain_env.game.episodes import picked_round
+from mexitrain_env.simulation.episodes import picked_round
 from mexitrain_training.recipe_files import load_recipe
 from mexitrain_training.selfplay import rollout as rollouts
 from mexitrain_training.selfplay.matchmaking import Matchmaker

@@ -21,8 +21,8 @@ from mexitrain_env.core.turn import apply_move
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.features import describe_moves
 from mexitrain_env.encoding.rewards import MARGIN, pay_rewards
-from mexitrain_env.game.episodes import bot_seed, picked_round
-from mexitrain_env.game.threads import run_in_parts
+from mexitrain_env.simulation.episodes import bot_seed, picked_round
+from mexitrain_env.simulation.threads import run_in_parts
 
 from .critic_features import CRITIC_WIDTH, describe_for_critic
 

@@ -16,9 +16,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from .intervals import Estimate
-from .results import Evaluation, LearningCurve, Tournament
-from .tables import plain
+from ..intervals import Estimate
+from ..results import Evaluation, LearningCurve, Tournament
+from .grids import plain
 
 Arguments = ParamSpec("Arguments")
 

@@ -14,12 +14,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from ..errors import MexitrainError, shown
-from ..game.game import Game
-from ..game.rules import Rules
-from ..version import __version__
+from ...errors import MexitrainError, shown
+from ...game.game import Game
+from ...game.rules import Rules
+from ...version import __version__
+from ..offer import Offer
 from .guard import HostGuard
-from .lineup import Lineup
 from .page_routes import page_routes
 from .service import answer, describe_request_body, service_routes
 
@@ -31,7 +31,7 @@ _DESCRIPTION = (
 )
 
 
-def create_app(lineup: Lineup, max_games: int, host_names: Iterable[str] = ()) -> FastAPI:
+def create_app(offer: Offer, max_games: int, host_names: Iterable[str] = ()) -> FastAPI:
     # FastAPI's own docs pages load their scripts from a CDN.
     app = FastAPI(
         title="mexitrain move service",
@@ -41,8 +41,8 @@ def create_app(lineup: Lineup, max_games: int, host_names: Iterable[str] = ()) -
         redoc_url=None,
     )
     app.add_middleware(HostGuard, names=tuple(host_names))
-    app.include_router(service_routes(lineup))
-    app.include_router(page_routes(lineup, max_games))
+    app.include_router(service_routes(offer))
+    app.include_router(page_routes(offer, max_games))
     # Windows may have another type on record, and a browser runs a module only with this one.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -68,9 +68,9 @@ def create_app(lineup: Lineup, max_games: int, host_names: Iterable[str] = ()) -
     return app
 
 
-def warm_up(lineup: Lineup) -> None:
+def warm_up(offer: Offer) -> None:
     """Compile or load every kernel that a request can reach, so that none has to wait."""
-    game, bot = Game(Rules(rounds=1), seed=0), lineup.find("champion")
+    game, bot = Game(Rules(rounds=1), seed=0), offer.find("champion")
     while not game.over:
         view = game.view(game.seat)
         game.play(answer(bot, view.from_dict(view.to_dict())).move)

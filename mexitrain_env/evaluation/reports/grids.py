@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..game.rules import HOUSE_RULES, Rules
-from ..version import __version__
-from .entrants import Identity
-from .intervals import Estimate
-from .measures import MEASURES
-from .results import Conditions, Evaluation, LearningCurve, Measures, Result, Tournament
+from ...game.rules import HOUSE_RULES, Rules
+from ...version import __version__
+from ..entrants import Identity
+from ..intervals import Estimate
+from ..measures import MEASURES
+from ..results import Conditions, Evaluation, LearningCurve, Measures, Result, Tournament
 
 LABELS = {
     "win_rate": "Win rate",
@@ -29,17 +29,17 @@ class Cell(NamedTuple):
     interval: str = ""
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     """The first column names the row, and the others hold numbers."""
 
     title: str
     headers: list[str]
     rows: list[list[Cell]]
 
-    def columns(self, part: slice) -> Table:
+    def columns(self, part: slice) -> Grid:
         """The first column, and these."""
         rows = [[row[0], *row[part]] for row in self.rows]
-        return Table(self.title, [self.headers[0], *self.headers[part]], rows)
+        return Grid(self.title, [self.headers[0], *self.headers[part]], rows)
 
 
 def plain(text: str) -> str:
@@ -107,15 +107,15 @@ def verdict_of(result: Result) -> str | None:
     return plain(last.verdict) if isinstance(last, Evaluation) and last.verdict else None
 
 
-def tables_of(result: Result) -> list[Table]:
+def grids_of(result: Result) -> list[Grid]:
     if isinstance(result, Tournament):
-        return [ladder_table(result), cross_table(result), *map(curve_table, result.curves)]
+        return [ladder_grid(result), cross_grid(result), *map(curve_grid, result.curves)]
     if isinstance(result, LearningCurve):
-        return [curve_table(result)]
-    return [overall_table(result), seat_table(result)]
+        return [curve_grid(result)]
+    return [overall_grid(result), seat_grid(result)]
 
 
-def overall_table(result: Evaluation) -> Table:
+def overall_grid(result: Evaluation) -> Grid:
     columns = [(plain(result.bot.name), _cells(result.overall))]
     if result.baseline and result.difference:
         columns.append((plain(result.baseline.bot.name), _cells(result.baseline.overall)))
@@ -123,52 +123,52 @@ def overall_table(result: Evaluation) -> Table:
     rows = [
         [Cell(LABELS[name]), *(cells[index] for _, cells in columns)] for index, name in enumerate(MEASURES)
     ]
-    return Table("Overall", ["Measure", *(header for header, _ in columns)], rows)
+    return Grid("Overall", ["Measure", *(header for header, _ in columns)], rows)
 
 
-def seat_table(result: Evaluation) -> Table:
+def seat_grid(result: Evaluation) -> Grid:
     rows = [[Cell(str(seat)), *_cells(measures)] for seat, measures in enumerate(result.by_seat)]
-    return Table("By seat", ["Seat", *LABELS.values()], rows)
+    return Grid("By seat", ["Seat", *LABELS.values()], rows)
 
 
-def curve_table(curve: LearningCurve) -> Table:
+def curve_grid(curve: LearningCurve) -> Grid:
     headers, rows = ["Steps", *LABELS.values()], []
     for steps, result in curve.checkpoints.items():
         gap = [_cell("margin", result.difference["margin"])] if result.difference else []
         rows.append([Cell(f"{steps:,}"), *_cells(result.overall), *gap])
     if curve.last.baseline:
         headers.append(plain(f"Margin over {curve.last.baseline.bot.name}"))
-    return Table(plain(f"Learning curve of {curve.run}"), headers, rows)
+    return Grid(plain(f"Learning curve of {curve.run}"), headers, rows)
 
 
-def ladder_table(result: Tournament) -> Table:
+def ladder_grid(result: Tournament) -> Grid:
     rows = []
     for name, against_anchor in result.against_anchor.items():
         rating = Cell("0", "anchor") if name == result.anchor else _cell("margin", result.ratings[name])
         rows.append([Cell(plain(name)), rating, *_cells(against_anchor.overall)])
     rivals = rivals_of(result.cross_table[result.anchor, result.anchor])
-    return Table(
+    return Grid(
         plain(f"Ladder: rating, then play against {rivals}"), ["Bot", "Rating", *LABELS.values()], rows
     )
 
 
-def cross_table(result: Tournament) -> Table:
+def cross_grid(result: Tournament) -> Grid:
     def margin(bot: str, rival: str) -> Cell:
         return Cell("") if bot == rival else _cell("margin", result.cross_table[bot, rival].overall["margin"])
 
     names = list(result.ratings)
     rows = [[Cell(plain(bot)), *(margin(bot, rival) for rival in names)] for bot in names]
     title = "Cross-table: the margin of each row's bot, alone against the column's"
-    return Table(title, ["Bot", *map(plain, names)], rows)
+    return Grid(title, ["Bot", *map(plain, names)], rows)
 
 
 def to_markdown(result: Result) -> str:
     blocks = []
-    for table in tables_of(result):
-        rows = [[f"{text} ({more})" if more else text for text, more in row] for row in table.rows]
-        rule = "| --- |" + " ---: |" * (len(table.headers) - 1)
-        lines = [_markdown_row(table.headers), rule, *map(_markdown_row, rows)]
-        blocks += [f"**{_escaped(table.title)}**", "\n".join(lines)]
+    for grid in grids_of(result):
+        rows = [[f"{text} ({more})" if more else text for text, more in row] for row in grid.rows]
+        rule = "| --- |" + " ---: |" * (len(grid.headers) - 1)
+        lines = [_markdown_row(grid.headers), rule, *map(_markdown_row, rows)]
+        blocks += [f"**{_escaped(grid.title)}**", "\n".join(lines)]
     blocks += map(_escaped, filter(None, [verdict_of(result), *map(plain, result.conditions.notes)]))
     facts = facts_of(result) | {f"Checksum of {name}": text for name, text in checksums_of(result).items()}
     return "\n\n".join([*blocks, "\n".join(_escaped(f"- {key}: {text}") for key, text in facts.items())])

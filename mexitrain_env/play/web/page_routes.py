@@ -17,16 +17,16 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 from scipy.special import softmax
 
-from ..core.table import MAX_PLAYERS
-from ..errors import MexitrainError
-from ..files import MAX_TEXT_BYTES, parse_json
-from ..game.game import Game
-from ..game.rules import QUICK_MATCH_ROUNDS, SETS, RulesDocument
-from ..render.palette import PIP_COLOURS
-from ..schema import Count, Document
+from ...core.table import MAX_PLAYERS
+from ...errors import MexitrainError
+from ...files import MAX_TEXT_BYTES, parse_json
+from ...game.game import Game
+from ...game.rules import QUICK_MATCH_ROUNDS, SETS, RulesDocument
+from ...render.palette import PIP_COLOURS
+from ...schema import Count, Document
+from ..offer import MAX_NAME_LENGTH, Offer
+from ..sitting import Sitting, describe_move
 from .guard import read_body
-from .lineup import MAX_NAME_LENGTH, Lineup
-from .sitting import Sitting, describe_move
 
 HINT_RIVAL = "champion"
 
@@ -53,8 +53,8 @@ class NextStep(Document):
 class LiveGames:
     """At the cap a new game is refused: none is ever dropped to make room."""
 
-    def __init__(self, lineup: Lineup, cap: int) -> None:
-        self._lineup, self._cap = lineup, cap
+    def __init__(self, offer: Offer, cap: int) -> None:
+        self._offer, self._cap = offer, cap
         self._sittings: dict[str, Sitting] = {}
 
     def start(self, game: Game, seating: Seating) -> str:
@@ -64,9 +64,9 @@ class LiveGames:
                 f"the server is at its cap of {self._cap} live games. Start from a browser that already has "
                 "one, or download their records and restart the server with a higher --max-games",
             )
-        chosen = [self._lineup.find(name, "rivals") for name in seating.rivals or self._lineup.suggested]
+        chosen = [self._offer.find(name, "rivals") for name in seating.rivals or self._offer.suggested]
         bots = list(itertools.islice(itertools.cycle(chosen), game.rules.players - 1))
-        names = _told_apart([seating.name.strip() or "You", *map(self._lineup.title_of, bots)])
+        names = _told_apart([seating.name.strip() or "You", *map(self._offer.title_of, bots)])
         key = secrets.token_urlsafe(16)
         self._sittings[key] = Sitting(game, bots, names)
         self._sittings.pop(seating.replaces or "", None)
@@ -80,9 +80,9 @@ class LiveGames:
         return self._sittings[key]
 
 
-def page_routes(lineup: Lineup, max_games: int) -> APIRouter:
+def page_routes(offer: Offer, max_games: int) -> APIRouter:
     routes = APIRouter(prefix="/page", include_in_schema=False)
-    games = LiveGames(lineup, max_games)
+    games = LiveGames(offer, max_games)
 
     def frame(key: str, step: int | None = None) -> Response:
         return JSONResponse({"game": key} | games[key].frame(step))
@@ -90,8 +90,8 @@ def page_routes(lineup: Lineup, max_games: int) -> APIRouter:
     @routes.get("/options")
     async def options() -> dict[str, Any]:
         return {
-            "rivals": list(lineup.bots),
-            "suggested": lineup.suggested,
+            "rivals": list(offer.bots),
+            "suggested": offer.suggested,
             "sets": SETS,
             "max_players": MAX_PLAYERS,
             "quick_rounds": QUICK_MATCH_ROUNDS,
@@ -125,7 +125,7 @@ def page_routes(lineup: Lineup, max_games: int) -> APIRouter:
     @routes.get("/games/{key}/hint")
     async def hint(key: str, step: int) -> list[dict[str, Any]]:
         view = _at_step(games[key], step).view_for_hint()
-        moves, logits = zip(*lineup.find(HINT_RIVAL).rank(view), strict=True)
+        moves, logits = zip(*offer.find(HINT_RIVAL).rank(view), strict=True)
         shares = softmax(logits).tolist()
         return [describe_move(move) | {"share": share} for move, share in zip(moves, shares, strict=True)]
 

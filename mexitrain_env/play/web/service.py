@@ -8,14 +8,14 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel, Field
 
-from ..bots.bot import Bot
-from ..errors import MexitrainError
-from ..files import parse_json
-from ..game.view import View
-from ..game.view_document import ViewDocument
-from ..schema import Document
+from ...bots.bot import Bot
+from ...errors import MexitrainError
+from ...files import parse_json
+from ...game.view import View
+from ...game.view_document import ViewDocument
+from ...schema import Document
+from ..offer import Offer
 from .guard import MAX_BODY_BYTES, read_body
-from .lineup import Lineup
 
 EXAMPLE_REQUEST = {
     "rival": "champion",
@@ -98,7 +98,7 @@ def answer(bot: Bot, view: View) -> MoveAnswer:
     return MoveAnswer(move=str(choice), ranking=ranking)
 
 
-def service_routes(lineup: Lineup) -> APIRouter:
+def service_routes(offer: Offer) -> APIRouter:
     """The handlers are coroutines because a move takes less time than a hop to another thread."""
     routes = APIRouter(prefix="/v1", generate_unique_id_function=lambda route: route.name)
     body = {"schema": {"$ref": f"{_SCHEMAS}MoveRequest"}, "example": EXAMPLE_REQUEST}
@@ -114,12 +114,12 @@ def service_routes(lineup: Lineup) -> APIRouter:
     async def choose_move(request: Request) -> MoveAnswer:
         """Ask a rival for its move in the view given. Nothing is kept between requests."""
         asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
-        return answer(lineup.find(asked.rival), asked.view.to_view())
+        return answer(offer.find(asked.rival), asked.view.to_view())
 
     @routes.get("/rivals", summary="List the rivals", response_description="The rivals.")
     async def list_rivals() -> list[RivalEntry]:
         """The built-in rivals, then those named when the server started."""
-        return [RivalEntry(name=name, checksum=bot.checksum) for name, bot in lineup.bots.items()]
+        return [RivalEntry(name=name, checksum=bot.checksum) for name, bot in offer.bots.items()]
 
     @routes.get("/view.schema.json", summary="Get the view's schema", response_description="A JSON Schema.")
     async def get_view_schema() -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ..errors import MexitrainError, shown, unknown_name
 MAX_NAME_LENGTH = 40
 
 
-class Lineup:
+class Offer:
     """The built-in bots, and the `added` rivals, each given as `PATH` or `NAME=PATH`."""
 
     def __init__(self, added: Iterable[str] = ()) -> None:

@@ -12,8 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from mexitrain_env import Game, Rules, load_bot
 from mexitrain_env.bots.rival_file import save_rival
-from mexitrain_env.table import page_routes, server
-from mexitrain_env.table.lineup import Lineup
+from mexitrain_env.play.offer import Offer
+from mexitrain_env.play.web import page_routes, server
 from tests.support import require, untrained_rival
 
 from .web import game_where
@@ -57,9 +57,9 @@ def browser():
 def address(browser, tmp_path_factory):
     path = tmp_path_factory.mktemp("rivals") / "rival.safetensors"
     save_rival(path, untrained_rival())
-    lineup = Lineup([f"{RIVAL_MARKUP}={path}"])
-    server.warm_up(lineup)
-    running = server.new_server(server.create_app(lineup, max_games=100))
+    offer = Offer([f"{RIVAL_MARKUP}={path}"])
+    server.warm_up(offer)
+    running = server.new_server(server.create_app(offer, max_games=100))
     with server.listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
         thread.start()

@@ -3,15 +3,15 @@
 from fastapi.testclient import TestClient
 
 from mexitrain_env import Game, load_bot
-from mexitrain_env.table.lineup import Lineup
-from mexitrain_env.table.server import create_app
+from mexitrain_env.play.offer import Offer
+from mexitrain_env.play.web.server import create_app
 
 JSON = {"content-type": "application/json"}
 
 
 def new_client(rivals=(), max_games=100, host_names=()):
     """The app, called in this process."""
-    return TestClient(create_app(Lineup(rivals), max_games, host_names), base_url="http://localhost")
+    return TestClient(create_app(Offer(rivals), max_games, host_names), base_url="http://localhost")
 
 
 def refusal(response, status=422):

@@ -14,13 +14,14 @@ from ..core.table import TABLE, Array
 from ..encoding.layout import OBSERVATIONS, Layout
 from ..encoding.rewards import REWARDS
 from ..errors import IllegalMove, MexitrainError, shown
-from . import batch_kernels, stepping
-from .checks import check_choice, check_integer, check_seed, check_switch
-from .episodes import EPISODE, EPISODES
-from .notation import decode_move
-from .recycling import Recycler
-from .rules import Rules, new_tables, rules_with
-from .threads import check_threads, run_in_parts
+from ..game import stepping
+from ..game.checks import check_choice, check_integer, check_seed, check_switch
+from ..game.notation import decode_move
+from ..game.rules import Rules, new_tables, rules_with
+from ..simulation.episodes import EPISODE, EPISODES
+from ..simulation.recycling import Recycler
+from ..simulation.threads import check_threads, run_in_parts
+from . import batch_kernels
 
 _NO_ACTIONS = np.zeros(0, np.int64)
 

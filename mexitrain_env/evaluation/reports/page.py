@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import jinja2
 
-from . import plots, tables
-from .results import Evaluation, LearningCurve, Result, Tournament
-from .tables import Table
+from ..results import Evaluation, LearningCurve, Result, Tournament
+from . import grids, plots
+from .grids import Grid
 
 _SCORES = (
     "How many pips {} left holding when a round ended, against {}. Green is a score of zero, the dashed "
@@ -23,22 +23,22 @@ class _Section(NamedTuple):
     heading: str
     caption: str
     plot: bytes
-    tables: list[Table]
+    grids: list[Grid]
 
 
 def to_html(result: Result) -> str:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "plain": tables.plain}
-    template = environment.from_string((resources.files(__package__) / "report.html").read_text("utf-8"))
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "plain": grids.plain}
+    template = environment.from_string((resources.files(__package__) / "page.html").read_text("utf-8"))
     return template.render(
-        title=tables.title_of(result),
-        facts=tables.facts_of(result),
-        verdict=tables.verdict_of(result),
+        title=grids.title_of(result),
+        facts=grids.facts_of(result),
+        verdict=grids.verdict_of(result),
         notes=result.conditions.notes,
         sections=_sections(result),
-        checksums=tables.checksums_of(result),
+        checksums=grids.checksums_of(result),
         data=json.dumps(result.to_dict()).encode(),
     )
 
@@ -65,35 +65,35 @@ def _evaluation_sections(result: Evaluation) -> list[_Section]:
     return [
         _Section(
             "Overall",
-            f"The margin against {tables.rivals_of(result)}, with its 95% interval.",
+            f"The margin against {grids.rivals_of(result)}, with its 95% interval.",
             plots.ladder(margins, axis),
-            [tables.overall_table(result)],
+            [grids.overall_grid(result)],
         ),
         _Section(
             "By seat",
             f"The margin of {result.bot.name} from each seat. Seat 0 starts the first round.",
             plots.ladder(seats, axis),
-            [tables.seat_table(result)],
+            [grids.seat_grid(result)],
         ),
         _score_section(bots, "the bot was"),
     ]
 
 
 def _tournament_sections(result: Tournament) -> list[_Section]:
-    rivals = tables.rivals_of(result.against_anchor[result.anchor])
+    rivals = grids.rivals_of(result.against_anchor[result.anchor])
     return [
         _Section(
             "Ladder",
             "Ratings with 95% intervals: the least-squares fit to every margin in the cross-table. "
             f"The table's other columns are each bot's play against {rivals}.",
             plots.ladder(list(result.ratings.items()), "Rating, pips per round above the anchor"),
-            [tables.ladder_table(result)],
+            [grids.ladder_grid(result)],
         ),
         _Section(
             "Cross-table",
             "The margin of each row's bot, alone against a table of the column's. Blue favours the row.",
             plots.heat_map(result),
-            [tables.cross_table(result)],
+            [grids.cross_grid(result)],
         ),
         _score_section(list(result.against_anchor.items()), "each bot was"),
         *([_curve_section(list(result.curves))] if result.curves else []),
@@ -101,15 +101,15 @@ def _tournament_sections(result: Tournament) -> list[_Section]:
 
 
 def _score_section(results: list[tuple[str, Evaluation]], subject: str) -> _Section:
-    caption = _SCORES.format(subject, tables.rivals_of(results[0][1]))
+    caption = _SCORES.format(subject, grids.rivals_of(results[0][1]))
     return _Section("Score distributions", caption, plots.score_distributions(results), [])
 
 
 def _curve_section(curves: list[LearningCurve]) -> _Section:
     caption = (
-        f"Each checkpoint against {tables.rivals_of(curves[0].last)}, with 95% bands. "
+        f"Each checkpoint against {grids.rivals_of(curves[0].last)}, with 95% bands. "
         "All of them played the same deals."
     )
     return _Section(
-        "Learning curve", caption, plots.learning_curves(curves), [*map(tables.curve_table, curves)]
+        "Learning curve", caption, plots.learning_curves(curves), [*map(grids.curve_grid, curves)]
     )

@@ -13,8 +13,8 @@ from mexitrain_env import Game, Rules, View, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.game.view_document import Evidence, ViewDocument
-from mexitrain_env.table.guard import MAX_BODY_BYTES
-from mexitrain_env.table.service import EXAMPLE_REQUEST, view_schema
+from mexitrain_env.play.web.guard import MAX_BODY_BYTES
+from mexitrain_env.play.web.service import EXAMPLE_REQUEST, view_schema
 from tests.support import ROOT, TABLES, positions, untrained_rival
 
 from .web import JSON, game_where, new_client, refusal
@@ -178,7 +178,7 @@ def test_real_views_fit_the_served_schema(client):
 
 def test_the_copy_of_the_schema_is_in_step():
     copy = json.loads((ROOT / "docs" / "view.schema.json").read_text())
-    assert copy == view_schema(), "run: python -m tests.table.test_service"
+    assert copy == view_schema(), "run: python -m tests.web.test_service"
 
 
 def test_the_docs_list_every_field_of_a_view():

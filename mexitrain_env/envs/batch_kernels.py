@@ -12,7 +12,7 @@ from ..core.table import MAX_MOVES, OVER, Array, Record
 from ..encoding.actions import move_of
 from ..encoding.observation import observe_basic, observe_planner
 from ..encoding.rewards import pay_rewards
-from .episodes import begin_episode
+from ..simulation.episodes import begin_episode
 
 SETTINGS = np.dtype(
     [("reward", "i8"), ("planner", "?"), ("one_round", "?"), ("skip_forced", "?")], align=True

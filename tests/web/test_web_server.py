@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.cli.main import main
-from mexitrain_env.table.lineup import Lineup
-from mexitrain_env.table.service import EXAMPLE_REQUEST
+from mexitrain_env.play.offer import Offer
+from mexitrain_env.play.web.service import EXAMPLE_REQUEST
 from tests.support import untrained_rival
 
 from .web import new_client, refusal
@@ -73,7 +73,7 @@ def test_a_bad_rival_stops_it_with_one_line(tmp_path):
 
 def test_a_run_folder_is_named_after_itself(tmp_path):
     save_rival(tmp_path / "lr=0.3" / "rival.safetensors", untrained_rival())
-    assert Lineup([f"{tmp_path}/lr=0.3/"]).suggested == ["lr=0.3"]
+    assert Offer([f"{tmp_path}/lr=0.3/"]).suggested == ["lr=0.3"]
 
 
 @pytest.fixture(scope="module")

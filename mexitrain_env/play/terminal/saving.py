@@ -6,8 +6,8 @@ import itertools
 import os
 from pathlib import Path
 
-from ..errors import MexitrainError
-from ..game.game import Game
+from ...errors import MexitrainError
+from ...game.game import Game
 
 DEFAULT_FILE = Path("mexitrain-game.json")
 

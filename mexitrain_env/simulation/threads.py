@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from .checks import check_integer
+from ..game.checks import check_integer
 
 MAX_THREADS = 256
 

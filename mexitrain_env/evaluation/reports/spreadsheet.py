@@ -7,10 +7,10 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from ..version import __version__
-from .measures import MEASURES
-from .results import RESULT_VERSION, Evaluation, Measures, Result, Tournament
-from .tables import evaluations_in, plain
+from ...version import __version__
+from ..measures import MEASURES
+from ..results import RESULT_VERSION, Evaluation, Measures, Result, Tournament
+from .grids import evaluations_in, plain
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _ENDS = ("", "_low", "_high")

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..bots.bot import Bot
-from ..game.explain import train_in_words
-from ..game.game import Game
-from ..game.notation import Move
-from ..game.view import View
+from ...bots.bot import Bot
+from ...game.explain import train_in_words
+from ...game.game import Game
+from ...game.notation import Move
+from ...game.view import View
 
 
 def move_in_words(view: View, move: Move) -> str:

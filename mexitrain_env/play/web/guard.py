@@ -13,7 +13,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..errors import MexitrainError, shown
+from ...errors import MexitrainError, shown
 
 MAX_BODY_BYTES = 65_536
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import click
 
-from ..game.game import Game
-from ..game.notation import Tile
-from ..game.view import View
-from ..render.text import render_text
-from .terminal_words import move_in_words
+from ...game.game import Game
+from ...game.notation import Tile
+from ...game.view import View
+from ...render.text import render_text
+from .words import move_in_words
 
 _KEYS = "Enter: next, b: back, r: next round, a number: that step, q: quit"
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import click
 
-from ..bots.bot import Bot
-from ..errors import MexitrainError, shown
-from ..game.game import Game
-from ..game.notation import Move, Tile
-from ..game.view import View
-from ..render.captions import seat_names
-from ..render.text import WIDTH, render_text, wrapped
-from .terminal_replay import round_end
-from .terminal_words import move_in_words, ranking_lines, result_in_words, score_sheet
+from ...bots.bot import Bot
+from ...errors import MexitrainError, shown
+from ...game.game import Game
+from ...game.notation import Move, Tile
+from ...game.view import View
+from ...render.captions import seat_names
+from ...render.text import WIDTH, render_text, wrapped
+from .replay import round_end
+from .words import move_in_words, ranking_lines, result_in_words, score_sheet
 
 _COMMANDS = "hint, scores, table, help, quit"
 _HELP = """\

@@ -1,0 +1,1 @@
+"""Results as grids of text, plots, CSV and HTML."""

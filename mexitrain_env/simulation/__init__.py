@@ -1,0 +1,1 @@
+"""Many games in arrays, who sits where, and the driver that plays them on."""
