@@ -29,6 +29,7 @@ class Conditions:
     precision: float | None
     interrupted: bool
     away_from_home: tuple[str, ...] = ()  # the rivals that were trained for other players or another set
+    player_notes: tuple[str, ...] = ()  # whole sentences, each naming the player that it is about
 
     @property
     def matches(self) -> int:
@@ -53,7 +54,7 @@ class Conditions:
         if names := self.away_from_home:
             listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
             notes.append(f"Trained for another number of players or another set: {listed}.")
-        return notes
+        return [*notes, *self.player_notes]
 
     def to_dict(self, kind: str) -> dict[str, Any]:
         return {
