@@ -47,6 +47,5 @@ class Interface:
     def address_of(self, kernel: Any) -> int:
         """Compile a kernel, if that has not been done, and say where it is."""
         if kernel not in self._addresses:
-            compiled = kernel.get_compile_result(types.none(*self._types))
-            self._addresses[kernel] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+            self._addresses[kernel] = kernel.address(self._types)
         return self._addresses[kernel]

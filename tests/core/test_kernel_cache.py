@@ -64,7 +64,7 @@ def test_it_works_without_a_writable_cache_and_says_how_to_get_one(project):
 
 def test_a_damaged_cache_is_mended(project):
     finish(start(project))
-    (code,), (index,) = project.rglob("caller*.nbc"), project.rglob("callee*.nbi")
+    (code,), (index,) = project.rglob("twice*.python"), project.rglob("step*.piece")
     code.write_bytes(code.read_bytes()[:100])
     index.write_bytes(b"not an index")
     assert finish(start(project)) == ("2", True)

@@ -1,0 +1,127 @@
+"""Compiled code on disk. A file is whole and ours, or it counts as missing; none is ever changed."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core.registry import cpu_target
+
+from .fingerprint import digest
+
+_HEARTBEAT_SECONDS = 0.1
+_SILENT_BEATS_OF_THE_DEAD = 20
+
+
+def root() -> Path:
+    return Path(os.environ.get("MEXITRAIN_CACHE") or platformdirs.user_cache_dir("mexitrain")).expanduser()
+
+
+@functools.cache
+def folder() -> Path:
+    """One for each kind of CPU, version of the libraries and way of compiling."""
+    cpu = cpu_target.target_context.codegen().magic_tuple()
+    versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__
+    compiler = [Path(__file__).with_name(name).read_bytes() for name in ("lowering.py", "native.py")]
+    return root().absolute() / digest(cpu, versions, compiler, numba.config.BOUNDSCHECK)
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    """With the place in it, so that a file copied from another CPU's folder is not taken for ours."""
+    return hashlib.sha256(f"{folder().name}/{name}".encode() + content).digest()
+
+
+def load(name: str) -> Any | None:
+    try:
+        stored = (folder() / name).read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:32], stored[32:]
+    return pickle.loads(content) if checksum == _checksum(name, content) else None
+
+
+def save(name: str, value: object) -> None:
+    """A cache that cannot be written only costs time, and `compiling` has said so."""
+    content = pickle.dumps(value)
+    draft = folder() / f"{uuid.uuid4().hex}.draft"
+    try:
+        with contextlib.suppress(OSError):
+            draft.write_bytes(_checksum(name, content) + content)
+            draft.replace(folder() / name)
+    finally:
+        _remove(draft)
+
+
+@contextlib.contextmanager
+def compiling(name: str) -> Iterator[None]:
+    """Wait for any other process that is compiling this, then keep the others waiting.
+
+    The lock is a file that grows while its holder lives, which works on any file system. It only
+    saves time: two processes that both hold it write the same thing.
+    """
+    lock = folder() / f"{name}.lock"
+    try:
+        folder().mkdir(parents=True, exist_ok=True)
+        file = _take(lock)
+    except OSError:
+        announce("on every run, as it cannot write its cache; set MEXITRAIN_CACHE to a writable folder")
+        file = None
+    if file is None:
+        yield
+        return
+    done = threading.Event()
+    heart = threading.Thread(target=_beat, args=(file, done), daemon=True)
+    try:
+        heart.start()
+        yield
+    finally:
+        done.set()
+        heart.join()
+        _remove(lock)
+
+
+def _take(lock: Path) -> Any:
+    beats, silent = None, 0
+    while True:
+        with contextlib.suppress(FileExistsError):
+            return lock.open("xb", buffering=0)
+        time.sleep(_HEARTBEAT_SECONDS)
+        with contextlib.suppress(FileNotFoundError):
+            before, beats = beats, lock.read_bytes()
+            silent = silent + 1 if beats == before else 0
+            if silent >= _SILENT_BEATS_OF_THE_DEAD:
+                lock.unlink()
+
+
+def _beat(file: Any, done: threading.Event) -> None:
+    with file, contextlib.suppress(OSError):
+        while not done.wait(_HEARTBEAT_SECONDS):
+            file.write(b".")
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
+announced = threading.Event()
+
+
+def announce(how_often: str = "once; later runs start at once") -> None:
+    if not announced.is_set():
+        announced.set()
+        print(f"mexitrain: compiling the engine {how_often}.", file=sys.stderr, flush=True)
