@@ -16,7 +16,7 @@ import click
 
 from mexitrain_env import Game, Rules, load_bot
 from mexitrain_env.evaluation import evaluate
-from mexitrain_env.evaluation.arena_kernels import deal_seed
+from mexitrain_env.evaluation.arena import deal_seed
 from mexitrain_env.simulation.threads import check_threads
 
 BOT, RIVAL, RULES, SEED = "champion", "strategist", Rules(), 0

@@ -19,7 +19,6 @@ from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.machine import scratch
 from mexitrain_env.core.table import MAX_MOVES, Array
 from mexitrain_env.evaluation.arena import Arena
-from mexitrain_env.evaluation.entrants import load_entrant
 
 ENV_ID = "mexitrain_env:MexicanTrain-v0"
 
@@ -58,7 +57,7 @@ def batch(games: int, observation: str, threads: int = 1, least_steps: int = 500
 
 
 def arena(threads: int = 1) -> Workload:
-    table = Arena([load_entrant("strategist", Rules())] * 4, Rules(), seed=0, threads=threads)
+    table = Arena([load_bot("strategist")] * 4, Rules(), seed=0, threads=threads)
     name = "arena, four strategists" + f", {threads} threads" * (threads > 1)
     return Workload(name, 0, 0, lambda: int(table.play(range(100)).steps.sum()))
 

@@ -5,8 +5,9 @@ import pettingzoo
 
 from .bots.bot import Bot
 from .bots.loading import load_bot
+from .bots.policy import Policy
 from .envs.aec import MexicanTrainAECEnv as env
-from .envs.batch import Batch, BatchStep
+from .envs.batch import Batch
 from .envs.transitions import Transitions, seat_transitions
 from .envs.words import describe_action, describe_observation
 from .errors import IllegalMove, MexitrainError
@@ -14,6 +15,7 @@ from .game.game import Game
 from .game.notation import Move, Tile
 from .game.rules import Rules
 from .game.view import View
+from .simulation.games import BatchStep
 from .version import __version__
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "IllegalMove",
     "MexitrainError",
     "Move",
+    "Policy",
     "Rules",
     "Tile",
     "Transitions",

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..core.jit import float_kernel
 from ..core.machine import scratch
 from ..core.table import Array, Record
+from ..encoding.feature_names import FEATURE_COUNT, FEATURES
 
 MAX_LAYERS = 8
 MAX_WIDTH = 1024
@@ -82,3 +85,32 @@ def _affine(inputs: Array, matrix: Array, biases: Array, sums: Array) -> None:
             xa, of_a = inputs[active[index]], matrix[active[index] * width :]
             for unit in range(width):
                 sums[unit] += xa * of_a[unit]
+
+
+@float_kernel
+def score_rows(network: Record, weights: Array, rows: Array, scores: Array) -> None:
+    """Run a move scorer on each row of features."""
+    for index in range(len(scores)):
+        row = rows[index * FEATURE_COUNT : (index + 1) * FEATURE_COUNT]
+        run_network(network, weights, row, scores[index:])
+
+
+def pack_network(
+    layers: Sequence[tuple[Array, Array]],
+    activation: str,
+    features: Sequence[str] | None,
+    network: Record,
+    start: int,
+) -> list[Array]:
+    """Fill a NETWORK record, and return the weights that go at `start`. A move scorer has `features`."""
+    matrices = [matrix.T for matrix, _ in layers]
+    if features is not None:
+        # The kernel writes the whole catalogue, so the features that it does not read weigh nothing.
+        widened = np.zeros((FEATURE_COUNT, matrices[0].shape[1]), np.float32)
+        widened[[FEATURES.index(name) for name in features]] = matrices[0]
+        matrices[0] = widened
+    network["start"], network["layers"] = start, len(matrices)
+    network["widths"][: len(matrices) + 1] = [len(matrices[0]), *(matrix.shape[1] for matrix in matrices)]
+    network["tanh"] = activation == "tanh"
+    pairs = zip(matrices, layers, strict=True)
+    return [part for matrix, (_, biases) in pairs for part in (matrix.ravel(), biases)]

@@ -13,7 +13,8 @@ import numpy as np
 
 from ..core.table import Array
 from ..encoding.feature_names import FEATURES
-from ..encoding.layout import OBSERVATIONS, Layout
+from ..encoding.layout import Layout
+from ..encoding.observers import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
 from ..game.rules import Rules
@@ -84,7 +85,7 @@ class Rival:
     def _ends(self) -> tuple[int, int]:
         """How many inputs and outputs the network must have."""
         if self.architecture == "flat_mlp":
-            observation = check_choice("observation", self.observation, OBSERVATIONS)
+            observation = check_choice("observation", self.observation, OBSERVERS)
             layout = Layout(observation, self.rules.players, self.rules.max_pip)
             if self.features != tuple(layout.slices):
                 raise MexitrainError(

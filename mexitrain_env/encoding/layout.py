@@ -8,10 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .actions import action_count
-from .feature_names import FEATURE_LIMIT, PLANNER_WIDTH
 from .observation import PHASE_COUNT
-
-OBSERVATIONS = ("planner", "basic")
+from .observers import OBSERVERS, Observer, Sizes
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,12 @@ class Layout:
     observation: str
     players: int
     max_pip: int
+
+    @staticmethod
+    @functools.cache
+    def of(observation: str, players: int, max_pip: int) -> Layout:
+        """A shared one, whose slices have been worked out once."""
+        return Layout(observation, players, max_pip)
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -43,9 +47,16 @@ class Layout:
             "rounds_left": (1,),
             "first_turn": (1,),
         }
-        if self.observation == "planner":
-            shapes["moves"] = (self.actions, PLANNER_WIDTH)
-        return shapes
+        return shapes | self.observer.parts(Sizes(players, numbers, tiles, self.actions))
+
+    @property
+    def observer(self) -> Observer:
+        return OBSERVERS[self.observation]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns of `moves`, or of `history`."""
+        return self.observer.columns
 
     @functools.cached_property
     def slices(self) -> Mapping[str, slice]:
@@ -65,4 +76,4 @@ class Layout:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return (-FEATURE_LIMIT if self.observation == "planner" else 0.0), FEATURE_LIMIT
+        return self.observer.bounds

@@ -18,7 +18,7 @@ from ..core.table import (
     set_size,
     train_in_slot,
 )
-from .actions import action_of, write_mask
+from .actions import action_of
 from .feature_names import FEATURE_LIMIT, FEATURE_ROW, PLANNER_WIDTH
 from .hand_features import hold_within_limit, write_planner_features
 from .lookahead import PLAN, plan_after, plan_now
@@ -30,17 +30,14 @@ PHASE_COUNT = OVER + 1
 TILES_PER_TOTAL = 50
 
 
-@inline_kernel
-def observe_basic(table: Record, hand: Array, seat: int, observation: Array, mask: Array) -> int:
-    """Write a seat's basic observation and its action mask, and return the observation's length."""
-    write_mask(table, hand, seat, mask)
-    return write_basic(table, hand, seat, observation)
+@kernel
+def observe_basic(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
+    write_basic(table, hand, seat, observation)
 
 
 @kernel
-def observe_planner(table: Record, hand: Array, seat: int, observation: Array, mask: Array) -> None:
-    """Write a seat's planner observation and its action mask."""
-    rows = observation[observe_basic(table, hand, seat, observation, mask) :]
+def observe_planner(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
+    rows = observation[write_basic(table, hand, seat, observation) :]
     for index in range(len(rows)):
         rows[index] = 0
     if seat != table.seat or table.phase == OVER:

@@ -8,24 +8,38 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ..bots.deciding import choose_for_view
+from ..bots.loading import BotLike
 from ..core.table import Array
-from ..errors import IllegalMove, MexitrainError, shown
-from ..game.notation import encode_move
+from ..errors import IllegalMove, MexitrainError
+from ..game.checks import check_action, check_integer
+from ..game.explain import illegal_move
+from ..game.game import Game
 from ..game.rules import Rules
-from ..game.view import View
-from .game_env import GameEnv
-from .learner_kernels import take_seats
-from .opponents import Lineup, Opponent, is_compiled
-from .settings import RENDER_MODES, Settings, observation_box, rules_for
+from ..simulation.guard import INTERRUPTED
+from ..simulation.seating import Opponent, Seating
+from .league import League, take_up_wrappers_opponents
+from .learners import Learners
+from .settings import (
+    RENDER_MODES,
+    Options,
+    Settings,
+    check_position,
+    check_replacement,
+    observation_box,
+    rules_for,
+    warn_of_substitute,
+)
 
 
-class MexicanTrainEnv(GameEnv, gymnasium.Env):
+class MexicanTrainEnv(League, gymnasium.Env):
     """Mexican Train for one learner. Any Rules field is a keyword too.
 
+    Observation: float32 (layout.size,). Action: Discrete(layout.actions), masked by info["action_mask"].
+    Reward: the rivals' mean pips less the learner's, over 100, as each round ends.
+
     `opponents` is one for all rival seats, "strategist" by default, or a list in playing order from the
-    learner's seat. With `opponent_pool`, each rival seat is drawn from that list in each episode.
-    The learner's `seat` is drawn in each episode unless it is given.
+    learner's seat. With `opponent_pool`, each rival seat is drawn from that list, by its `weights`, in each
+    episode. The learner's `seat` is drawn in each episode unless it is given.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -36,6 +50,7 @@ class MexicanTrainEnv(GameEnv, gymnasium.Env):
         *,
         opponents: Opponent | Sequence[Opponent] | None = None,
         opponent_pool: Sequence[Opponent] | None = None,
+        weights: Sequence[float] | None = None,
         seat: int | None = None,
         observation: str = "planner",
         episode: str = "round",
@@ -45,87 +60,94 @@ class MexicanTrainEnv(GameEnv, gymnasium.Env):
         render_mode: str | None = None,
         **rule_settings: Any,
     ) -> None:
-        rules = rules_for(MexicanTrainEnv, rules, rule_settings)
-        super().__init__(Settings(rules, observation, episode, reward, skip_forced, on_illegal, render_mode))
+        self.rules = rules = rules_for(MexicanTrainEnv, rules, rule_settings)
+        settings = Settings(rules, observation, episode, reward, skip_forced, on_illegal, render_mode)
+        self.layout, self.render_mode = settings.layout, render_mode
         self.observation_space = observation_box(self.layout)
         self.action_space = gymnasium.spaces.Discrete(self.layout.actions)
-        self._lineup = Lineup(rules, opponents, opponent_pool, seat)
-        self._seated = np.zeros(rules.players, np.int64)
-        self._luck = np.zeros(rules.players, np.int64)
-        self._seat = 0
+        seating = Seating(rules, opponents, opponent_pool, weights, seat)
+        self._learners = Learners(settings, seating, keeps_rounds=True)
+        self._options = Options("game")
+        self._game: Game | None = None  # made when it is first asked for, and then kept up to date
+
+    @property
+    def game(self) -> Game:
+        """The game in play. One that shows the same table, from `Game.resample`, may replace it."""
+        if not self._learners.guard.started:
+            raise AttributeError("there is no game yet: call reset() first")
+        if self._game is None:
+            self._game = self._learners.game(0)
+        return self._game
+
+    @game.setter
+    def game(self, game: Game) -> None:
+        self._game = check_replacement(game, self.game)
+        self._learners.replace(0, game)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        self._begin(seed)
-        super().reset(seed=None if seed is None else int(seed))
-        return self._show()
+        """`options={"game": game}` plays on from a copy of that position, by default as its seat to move."""
+        learners, guard = self._learners, self._learners.guard
+        position = self._options.read(options).get("game")
+        positions = {} if position is None else {0: check_position(position, self.rules, self.layout)}
+        seed = None if seed is None else check_integer("seed", seed, 0)
+        take_up_wrappers_opponents(self)
+        with guard:
+            guard.fault = INTERRUPTED
+            super().reset(seed=seed)
+            self._game = None
+            observation = learners.reset(learners.check_seeds(self._seed_for_reset(seed)), positions)[0]
+            guard.fault = None
+        return observation, self._show()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not self._playing:
-            self._check_started("step")
-            reason = "the episode is over" if self._game.over else "an opponent failed to move"
-            raise MexitrainError(f"{reason}. Call reset() before step()")
-        self._illegal_actions += self._act(action)
-        self._play_to_decision()
-        reward = self._take_rewards()[self._seat] if self._rewards_are_due else 0.0
-        self._playing = not self._game.over
-        observation, info = self._show()
-        return observation, reward, self._game.over, False, info
+        learners, guard = self._learners, self._learners.guard
+        with guard:
+            guard.check("step")
+            if learners.ended[0]:
+                raise MexitrainError("the episode is over. Call reset() before step()")
+            action = check_action(action, self.layout.actions)
+            if not learners.masks[0, action]:
+                action = self._substitute(action)
+            guard.fault = INTERRUPTED
+            observations, rewards, terminated, _, _ = learners.step(np.array([action], np.int64))
+            if self._game is not None:
+                learners.games.catch_up(0, self._game)
+            guard.fault = None
+        return observations[0], float(rewards[0]), bool(terminated[0]), False, self._show()
 
     def action_masks(self) -> Array:
         """int8 (actions,): 1 for each legal action. After the end, `pass` alone is marked."""
-        self._check_started("action_masks")
-        return self._observe(self._seat)[1]
+        return self._learners.action_masks()[0]
+
+    def state(self) -> Array:
+        """float32 (size,): what a critic may see in training. It sees every hand."""
+        return self._learners.state()[0]
+
+    def scores(self, bot: BotLike) -> Array:
+        """float32 (actions,): any player's scores for the learner's decision; -inf where illegal."""
+        return self._learners.scores(bot)[0]
 
     def render(self) -> Any:
         """The table as the learner sees it."""
-        return self._render(self._seat)
+        return self._learners.render(0)
 
-    def _replay(self, seed: int, actions: Sequence[int]) -> View:
-        """The learner's view after these actions in the episode with this seed."""
-        self._begin(seed)
-        for action in actions:
-            self._act(action)
-            self._play_to_decision()
-        return self._game.view(self._seat)
+    def _substitute(self, action: int) -> int:
+        learners = self._learners
+        if learners.settings.on_illegal == "raise" or not learners.warned:
+            view = learners.games.view(0, int(learners.games.episodes["learner"][0]))
+            ended = "this episode ended before there was any choice. Legal: pass"
+            cause = ended if view.over else illegal_move(view, view.move_of(action))
+            refusal = IllegalMove(f"action {action}: {cause}")
+            if learners.settings.on_illegal == "raise":
+                raise refusal
+            warn_of_substitute(refusal, depth=2)
+            learners.warned = True
+        learners.illegal_actions += 1
+        return int(learners.masks[0].argmax())
 
-    def _begin(self, seed: int | None) -> None:
-        seed, lineup = self._begin_episode(seed), self._lineup
-        self._seat = take_seats(lineup.candidates, lineup.seat, seed, self._seated, self._luck)
-        self._opponents: list[Any] = [lineup.players[index] for index in self._seated.tolist()]
-        self._illegal_actions = 0
-        self._play_to_decision()
-
-    def _play_to_decision(self) -> None:
-        game = self._game
-        self._playing = False  # It stays so if a user's opponent raises an error.
-        while not game._over:
-            if game._seat != self._seat:
-                self._rewards_are_due |= self._move_opponent(game._seat)
-            elif not (self._settings.skip_forced and self._make_forced_move()):
-                break
-        self._playing = True
-
-    def _move_opponent(self, seat: int) -> bool:
-        """Say whether its move ended a round."""
-        game, opponent = self._game, self._opponents[seat]
-        if is_compiled(opponent):
-            (players, weights), hand, luck = opponent._roster, game._hands[seat], self._luck[seat:]
-            return game._play_code(choose_for_view(players, weights, game._tables, hand, luck, seat))
-        move = opponent.choose(game.view(seat))
-        try:
-            return game._play_code(encode_move(move))
-        except IllegalMove as error:
-            raise MexitrainError(f"the opponent {shown(opponent)} in seat {seat}: {error}") from None
-
-    def _show(self) -> tuple[Array, dict[str, Any]]:
+    def _show(self) -> dict[str, Any]:
         if self.render_mode == "human":
             self.render()
-        observation, mask = self._observe(self._seat)
-        return observation, {
-            "action_mask": mask,
-            "seat": self._seat,
-            "totals": np.array(self._game.totals, np.int64),
-            "illegal_actions": self._illegal_actions,
-        }
+        return self._learners.info(0)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.table import Array
-from .batch import Batch, BatchStep
+from ..simulation.games import BatchStep
+from .batch import Batch
 from .settings import pass_action
 
 

@@ -8,24 +8,21 @@ from typing import Any
 import numpy as np
 
 from ..core.table import Array
-from ..encoding.feature_names import FEATURE_LIMIT, PLANNER_FEATURES
+from ..encoding.feature_names import FEATURE_LIMIT
+from ..encoding.history import KINDS
 from ..encoding.layout import Layout
 from ..encoding.observation import TILES_PER_TOTAL
 from ..errors import MexitrainError, shown
+from ..game.checks import check_action
 from ..game.notation import full_set
 from ..game.view import PHASES
-from .settings import check_action
 
 
 def describe_action(layout: Layout, action: Any, observation: Any = None) -> str:
     """Say what an action does. With the mover's observation, that names the tile."""
     action = check_action(action, _check_layout(layout).actions)
-    slot, far = divmod(action, layout.max_pip + 1)
-    if slot > layout.players:
-        return ("draw", "pass", "knock")[far]
-    if observation is None:
-        return f"play on {_train(layout, slot)}, leaving {far} open"
-    return f"play {_parts(layout, observation)['ends'][slot].argmax()}-{far} on {_train(layout, slot)}"
+    ends = None if observation is None else _parts(layout, observation)["ends"]
+    return _action_in_words(layout, action, ends)
 
 
 def describe_observation(layout: Layout, observation: Any) -> str:
@@ -53,14 +50,44 @@ def describe_observation(layout: Layout, observation: Any) -> str:
         "first_turn": "yes" if parts["first_turn"][0] else "no",
     }
     text = [f"{name}: {words}" for name, words in lines.items()]
-    if "moves" in parts:
-        legal = np.flatnonzero(parts["moves"].any(axis=1))
-        text.append("moves:" if len(legal) else "moves: none")
-        for action in legal:
-            row = zip(PLANNER_FEATURES, parts["moves"][action], strict=True)
-            features = " ".join(f"{name}={value:.2g}" for name, value in row if value and name != "legal")
-            text += [f"  {action}: {describe_action(layout, action, observation)}", f"      {features}"]
+    for name in (name for name in parts if name not in lines):
+        text += _WORDS.get(name, _as_numbers)(layout, parts, name)
     return "\n".join(text)
+
+
+def _as_moves(layout: Layout, parts: dict[str, Array], name: str) -> list[str]:
+    legal = np.flatnonzero(parts[name].any(axis=1))
+    text = [f"{name}:" if len(legal) else f"{name}: none"]
+    for action in legal.tolist():
+        row = zip(layout.columns, parts[name][action], strict=True)
+        features = " ".join(f"{column}={value:.2g}" for column, value in row if value and column != "legal")
+        text += [f"  {action}: {_action_in_words(layout, action, parts['ends'])}", f"      {features}"]
+    return text
+
+
+def _as_history(layout: Layout, parts: dict[str, Array], name: str) -> list[str]:
+    rows = [row for row in parts[name].astype(int).tolist() if row[0]]
+    text = [f"{name}:" if rows else f"{name}: none"]
+    for kind, seat, slot, near, far in rows:
+        play = f" {near}-{far} on {_train(layout, slot)}" if KINDS[kind] == "play" else ""
+        text.append(f"  {f'seat +{seat}' if seat else 'me'}: {KINDS[kind]}{play}")
+    return text
+
+
+def _as_numbers(_layout: Layout, parts: dict[str, Array], name: str) -> list[str]:
+    return [f"{name}: {' '.join(f'{value:.2g}' for value in parts[name].ravel())}"]
+
+
+_WORDS = {"moves": _as_moves, "history": _as_history}
+
+
+def _action_in_words(layout: Layout, action: int, ends: Array | None) -> str:
+    slot, far = divmod(action, layout.max_pip + 1)
+    if slot > layout.players:
+        return ("draw", "pass", "knock")[far]
+    if ends is None:
+        return f"play on {_train(layout, slot)}, leaving {far} open"
+    return f"play {ends[slot].argmax()}-{far} on {_train(layout, slot)}"
 
 
 def _check_layout(layout: Any) -> Layout:

@@ -1,8 +1,10 @@
-"""Playing a line-up of bots on numbered deals: in compiled batches, or through `Game` and `choose`."""
+"""Playing a line-up of bots on numbered deals.
+
+Match `m` is deal `m // players`, with the first bot of the line-up in seat `m % players`.
+"""
 
 from __future__ import annotations
 
-import functools
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,15 +12,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bots.bot import Player, pack
-from ..core.table import Array, is_play
-from ..errors import MexitrainError, shown
+from ..bots.player import Misplay, Player
+from ..core.chance import derive
+from ..core.jit import kernel
+from ..core.table import Array
+from ..errors import MexitrainError
 from ..game.game import Game
-from ..game.notation import encode_move
-from ..game.rules import Rules, new_tables
-from ..simulation.threads import run_in_parts
-from .arena_kernels import BLOCKED, deal_seed, luck_seed, play_matches
-from .entrants import FAULTS, Entrant, describe_fault
+from ..game.rules import Rules
+from ..simulation.driver import BEGIN
+from ..simulation.episodes import bot_seed
+from ..simulation.games import Games
+from ..simulation.seating import CALLER
+
+# Indexes of a seed's stream that no episode uses, so a run is not evaluated on the deals it trained on.
+_DEALS = 200
+_ROTATIONS = 210  # and one more for each seat
 
 
 class BotFailed(MexitrainError):
@@ -38,83 +46,77 @@ class Matches(NamedTuple):
 class Arena:
     """A line-up, in playing order. The whole table turns, so each bot always has the same neighbours."""
 
-    def __init__(self, lineup: Sequence[Entrant], rules: Rules, seed: int, threads: int) -> None:
-        """The entrants must have been loaded for these rules: the kernel checks no bounds."""
-        self.lineup, self.rules = tuple(lineup), rules
+    def __init__(self, lineup: Sequence[Player], rules: Rules, seed: int, threads: int) -> None:
+        """The players must have accepted these rules: kernels check no bounds."""
+        self.lineup, self.rules = tuple(player.for_a_seat() for player in lineup), rules
         self._seed, self._threads = seed, threads
-        self._bots = [entrant.compiled for entrant in lineup if entrant.compiled]
-        self.is_compiled = len(self._bots) == rules.players
+        self.is_compiled = all(player.is_compiled for player in lineup)
+        self.games_at_once = min(player.games_at_once for player in lineup)
 
     def play(self, deals: range) -> Matches:
         """Play each of these deals from every seat."""
-        players, rounds = self.rules.players, self.rules.round_count
-        count = len(deals) * players
-        matches = Matches(
-            np.zeros((count, rounds, players), np.int16),
-            np.zeros((count, rounds), np.int8),
-            np.zeros(count, np.int64),
+        matches = range(deals.start * self.rules.players, deals.stop * self.rules.players)
+        size = self.games_at_once
+        parts = [self._play(matches[start : start + size]) for start in range(0, len(matches), size)]
+        return Matches(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _play(self, matches: range) -> Matches:
+        # Made for each batch, so that a long list of checkpoints does not hold all its line-ups at once.
+        games = Games(self.rules, len(matches), self._threads, keeps_rounds=True)
+        players = list(dict.fromkeys(self.lineup))  # One that has several seats is asked once for all.
+        games.seat(players)
+        places = np.array([CALLER + 1 + players.index(player) for player in self.lineup], np.int64)
+        _turn_the_table(games.episodes, places, self._seed, matches.start)
+        try:
+            if self.games_at_once == 1:
+                self._reseed(games, players)
+            games.advance(games.everyone, np.full(games.count, BEGIN, np.int64))
+        except Misplay as misplay:
+            raise self._failure(games, misplay, int(games.tables["seat"][misplay.row])) from misplay.__cause__
+        scores = games.sheets["scores"][:, :, : self.rules.players]
+        return Matches(
+            scores, games.sheets["went_out"].astype(np.int8), games.episodes["moves"].astype(np.int64)
         )
-        if self.is_compiled:
-            self._play_batch(deals.start * players, matches)
-        else:
-            for row in range(count):
-                self._play_through_choose(deals[row // players], row % players, matches, row)
-        return matches
 
-    def _play_batch(self, first_match: int, matches: Matches) -> None:
-        # Packed for each batch, so that a long list of checkpoints does not hold all its line-ups at once.
-        rules, roster = self.rules, pack(self._bots)
-
-        def work(start: int, stop: int) -> None:
-            hands = np.zeros((rules.players, rules.max_pip + 1), np.int32)
-            workspace = new_tables(rules, 1), hands, np.zeros(rules.set_size - 1, np.int16)
-            rows = (array[start:stop] for array in matches)
-            play_matches(*roster, *workspace, self._seed, first_match + start, *rows)
-
-        run_in_parts(work, len(matches.steps), self._threads)
-
-    @functools.cached_property
-    def _players(self) -> list[Player]:
-        return [entrant.new_player() for entrant in self.lineup]
-
-    def _play_through_choose(self, deal: int, rotation: int, matches: Matches, row: int) -> None:
-        game_seed, seats = deal_seed(self._seed, deal), range(self.rules.players)
-        game = Game(self.rules, game_seed)
-        # A negative index wraps round the table.
-        players = [self._players[seat - rotation] for seat in seats]
-        names = [self.lineup[seat - rotation].identity.name for seat in seats]
-        for seat, player in enumerate(players):
-            if reseed := getattr(player, "reseed", None):
-                try:
-                    reseed(luck_seed(game_seed, rotation, seat))
-                except FAULTS as error:
-                    raise _failure(game, names[seat], seat, f"raised {describe_fault(error)}") from error
-        steps = 0
-        while not game.over:
-            seat, playing = game.seat, game.round
+    def _reseed(self, games: Games, players: Sequence[Player]) -> None:
+        """Players that keep state of their own are told that a match begins, and given its luck."""
+        episode = games.episodes[0]
+        for seat in range(self.rules.players):
+            player = players[episode["seated"][seat] - CALLER - 1]
             try:
-                move = players[seat].choose(game.view(seat))
-            except FAULTS as error:
-                raise _failure(game, names[seat], seat, f"raised {describe_fault(error)}") from error
-            try:
-                game.play(move)
-            except MexitrainError as error:
-                raise _failure(game, names[seat], seat, f"returned {shown(str(move))}: {error}") from None
-            steps += 1
-            if game.over or game.round != playing:
-                matches.went_out[row, playing] = seat if is_play(encode_move(move)) else BLOCKED
-        matches.scores[row], matches.steps[row] = game.scores, steps
+                if player.keeps_state:
+                    player.reseed(int(episode["luck"][seat]))
+            except Misplay as misplay:
+                raise self._failure(games, misplay, seat) from misplay.__cause__
+
+    def _failure(self, games: Games, misplay: Misplay, seat: int) -> BotFailed:
+        game = games.catch_up(misplay.row, Game(self.rules, int(games.episodes["stream"][misplay.row])))
+        record, player = _save(game), misplay.player
+        saved = f"The game up to that move is saved in {record}" if record else "The game could not be saved"
+        failure = BotFailed(
+            f"the {player.noun} {player.name}, in seat {seat} at move {len(game.history[-1]) + 1} of round "
+            f"{game.round}, {misplay.fault.rstrip('.')}. {saved}"
+        )
+        failure.record = record
+        return failure
 
 
-def _failure(game: Game, name: str, seat: int, fault: str) -> BotFailed:
-    record = _save(game)
-    move = len(game.history[-1]) + 1
-    saved = f"The game up to that move is saved in {record}" if record else "The game could not be saved"
-    failure = BotFailed(
-        f"the bot {name}, in seat {seat} at move {move} of round {game.round}, {fault.rstrip('.')}. {saved}"
-    )
-    failure.record = record
-    return failure
+@kernel
+def deal_seed(seed: int, deal: int) -> int:
+    """The `Game` seed of a run's deal. It is a hash, so runs with nearby seeds share no deals."""
+    return derive(derive(seed, _DEALS), deal)
+
+
+@kernel
+def _turn_the_table(episodes: Array, places: Array, seed: int, first_match: int) -> None:
+    players = len(places)
+    for row in range(len(episodes)):
+        episode, (deal, rotation) = episodes[row], divmod(first_match + row, players)
+        episode.stream = deal_seed(seed, deal)
+        for seat in range(players):
+            episode.seated[seat] = places[(seat - rotation) % players]
+            # Luck changes with the rotation, or a table of random bots would repeat one game.
+            episode.luck[seat] = bot_seed(derive(episode.stream, _ROTATIONS + rotation), seat)
 
 
 def _save(game: Game) -> Path | None:

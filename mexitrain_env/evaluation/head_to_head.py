@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ..bots.loading import BotLike
+from ..bots.player import Player
 from ..bots.run_folder import CHECKPOINTS, list_checkpoints
 from ..errors import MexitrainError, shown
 from ..files import PathLike
 from ..game.rules import Rules
-from .entrants import BotLike, Entrant
 from .measures import differences
 from .results import Evaluation, LearningCurve
 from .running import Contrasts, Progress, Result, Run, Tally
@@ -35,19 +36,21 @@ def evaluate(
     threads: int | None = None,
     trust: bool = False,
     progress: Progress | None = None,
+    normalizer: Any = None,
 ) -> Evaluation:
     """Play every deal from every seat, and measure the bot with 95% intervals.
 
-    A bot is anything that `load_bot` takes, a `module:attribute`, an object with `choose(view)`, or
+    A bot is anything that `load_bot` takes, a Policy, an object with `choose(view)`, or
     a class or function that makes one. `against` is one bot, or one for each rival seat in playing
     order. A `baseline` takes the bot's place on the same deals, for a paired difference.
 
     `matches` is 2,000 unless given. `precision` instead sizes the run to reach that half-width on
     the margin, or on its difference from the baseline. `trust` lets a `.zip` with a custom policy
     run its code. `progress(played, total)` is called as matches finish. Ctrl-C raises `Interrupted`.
+    `normalizer` is the VecNormalize that the bot's zip was trained under, or its file.
     """
     run = Run(MATCHES, rules, seed, threads, matches, precision, progress, trust)
-    return _compare(run, [run.load(bot)], against, baseline, lambda results: results[0])
+    return _compare(run, [run.load(bot, normalizer)], against, baseline, lambda results: results[0])
 
 
 def learning_curve(
@@ -73,7 +76,7 @@ def learning_curve(
     return _compare(run, list(checkpoints.values()), against, baseline, conclude)
 
 
-def load_checkpoints(run: Run, folder: object) -> dict[int, Entrant]:
+def load_checkpoints(run: Run, folder: object) -> dict[int, Player]:
     """By training steps. Anything but a run folder has none."""
     paths = list_checkpoints(Path(folder)) if isinstance(folder, str | os.PathLike) else {}
     return {steps: run.load(path) for steps, path in paths.items()}
@@ -81,7 +84,7 @@ def load_checkpoints(run: Run, folder: object) -> dict[int, Entrant]:
 
 def _compare(
     run: Run,
-    bots: list[Entrant],
+    bots: list[Player],
     against: BotLike | Sequence[BotLike],
     baseline: BotLike | None,
     conclude: Callable[[list[Evaluation]], Result],
@@ -108,7 +111,7 @@ def _compare(
     return run.play(lineups, Contrasts(each_less_the_last), with_baseline)
 
 
-def _load_rivals(run: Run, against: BotLike | Sequence[BotLike]) -> list[Entrant]:
+def _load_rivals(run: Run, against: BotLike | Sequence[BotLike]) -> list[Player]:
     seats = run.rules.players - 1
     bots = list(against) if isinstance(against, Sequence) and not isinstance(against, str) else [against]
     if len(bots) not in (1, seats):

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..bots.loading import BUILT_IN, PLAIN_NAMES
+from ..bots.loading import BUILT_IN, PLAIN_NAMES, BotLike
+from ..bots.player import Player
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.checks import check_switch
-from .entrants import BotLike, Entrant
 from .head_to_head import load_checkpoints
 from .intervals import Estimate
 from .measures import margin_difference
@@ -39,7 +39,7 @@ def tournament(
     if isinstance(bots, str) or not isinstance(bots, Sequence) or len(bots) < 2:
         raise MexitrainError(f"a tournament needs a list of at least two bots, not {shown(bots)}")
     entrants = _named_apart([run.load(bot) for bot in bots])
-    names = [entrant.identity.name for entrant in entrants]
+    names = [entrant.name for entrant in entrants]
     zero = _find_anchor(anchor, bots, names)
     runs = _load_runs(run, bots, names) if check_switch("all_checkpoints", all_checkpoints) else {}
 
@@ -73,14 +73,14 @@ def _rating_contrasts(pairs: list[tuple[int, int]], bots: int, lineups: int, anc
     return Contrasts(weights - weights[anchor], 2 * bots)
 
 
-def _named_apart(entrants: list[Entrant]) -> list[Entrant]:
-    named: dict[str, Entrant] = {}
+def _named_apart(entrants: list[Player]) -> list[Player]:
+    named: dict[str, Player] = {}
     for entrant in entrants:
-        name, copies = entrant.identity.name, 1
+        name, copies = entrant.name, 1
         while name in named:
             copies += 1
-            name = f"{entrant.identity.name} ({copies})"
-        named[name] = entrant.named(name)
+            name = f"{entrant.name} ({copies})"
+        named[name] = entrant if name == entrant.name else entrant.named(name)
     return list(named.values())
 
 
@@ -101,7 +101,7 @@ def _find_anchor(anchor: BotLike | None, bots: Sequence[BotLike], names: list[st
     )
 
 
-def _load_runs(run: Run, bots: Sequence[BotLike], names: list[str]) -> dict[str, dict[int, Entrant]]:
+def _load_runs(run: Run, bots: Sequence[BotLike], names: list[str]) -> dict[str, dict[int, Player]]:
     found = {
         name: load_checkpoints(run, bot) for name, bot in zip(names, bots, strict=True) if bot not in BUILT_IN
     }

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from ..bots.loading import BotLike, resolve
+from ..bots.player import Player
 from ..core.table import Array
 from ..errors import MexitrainError, shown
 from ..game.checks import check_integer, check_seed, check_switch
 from ..game.rules import Rules, rules_with
 from ..simulation.threads import check_threads
 from .arena import Arena
-from .entrants import BotLike, Entrant, load_entrant
+from .entrants import Identity
 from .intervals import deals_needed
 from .measures import MARGIN, Sums, count_units, estimates
 from .results import Conditions, Evaluation
@@ -92,22 +94,26 @@ class Run:
         self.rules, self.seed, self.threads = rules_with(rules), check_seed(seed), check_threads(threads)
         self.trust = check_switch("trust", trust)
 
-    def load(self, bot: BotLike) -> Entrant:
-        return load_entrant(bot, self.rules, self.trust)
+    def load(self, bot: BotLike, normalizer: Any = None) -> Player:
+        player = resolve(bot, self.trust, normalizer)
+        player.check_table(self.rules)
+        return player
 
     def play(
         self,
-        lineups: Sequence[Sequence[Entrant]],
+        lineups: Sequence[Sequence[Player]],
         contrasts: Contrasts,
         conclude: Callable[[list[Evaluation], Tally], Result],
     ) -> Result:
         """`conclude` turns each line-up's evaluation, and the tally behind them, into the result."""
         arenas = [Arena(lineup, self.rules, self.seed, self.threads) for lineup in lineups]
-        # A user's bot may keep state, so the order of its games must not depend on the clock.
-        most = _MAX_DEALS_A_BATCH if all(arena.is_compiled for arena in arenas) else 1
+        at_once = min(arena.games_at_once for arena in arenas)
+        most = min(max(at_once // self.rules.players, 1), _MAX_DEALS_A_BATCH)
+        # A user's player may keep state or sample, so its games' order must not depend on the clock.
+        least = 1 if all(arena.is_compiled for arena in arenas) else most
         target = PILOT_DEALS if self.matches is None else -(-self.matches // self.rules.players)
         tally: Tally | None = None
-        done, size = 0, 1
+        done, size = 0, least
         try:
             while done < target:
                 deals, began = range(done, min(done + size, target)), time.perf_counter()
@@ -115,7 +121,7 @@ class Run:
                 # One assignment, so that Ctrl-C finds a batch either counted or not.
                 tally = batch if tally is None else tally.plus(batch)
                 done, seconds = deals.stop, time.perf_counter() - began
-                size = max(min(int(len(deals) * _SECONDS_A_BATCH / (seconds + 1e-9)), 8 * size, most), 1)
+                size = max(min(int(len(deals) * _SECONDS_A_BATCH / (seconds + 1e-9)), 8 * size, most), least)
                 if done == target and self.precision is not None:
                     target = self._deals_for(self.precision, tally)
             assert tally is not None
@@ -154,19 +160,20 @@ class Run:
     def _evaluations(self, arenas: list[Arena], tally: Tally, interrupted: bool) -> list[Evaluation]:
         rules = self.rules
         visitors = {
-            entrant.identity.name: home
+            entrant.name: home
             for arena in arenas
             for entrant in arena.lineup
             if (home := entrant.trained_for)
             and (home.players, home.max_pip) != (rules.players, rules.max_pip)
         }
         size = tally.overall.deals, self.matches, self.precision
-        conditions = Conditions(rules, self.seed, *size, interrupted, tuple(visitors))
+        notes = dict.fromkeys(note for arena in arenas for one in arena.lineup for note in one.notes)
+        conditions = Conditions(rules, self.seed, *size, interrupted, tuple(visitors), tuple(notes))
         rows = zip(arenas, tally.overall.rows(), tally.by_seat.rows(), tally.score_counts, strict=True)
         return [
             Evaluation(
-                bot=arena.lineup[0].identity,
-                against=tuple(entrant.identity for entrant in arena.lineup[1:]),
+                bot=Identity.of(arena.lineup[0]),
+                against=tuple(map(Identity.of, arena.lineup[1:])),
                 conditions=conditions,
                 overall=estimates(overall, rules),
                 by_seat=tuple(estimates(seat, rules) for seat in by_seat.rows()),

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import operator
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from ..core.chance import SEED_LIMIT
-from ..errors import MexitrainError, shown, unknown_name
+from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 
 
 def is_integer(value: object) -> bool:
@@ -30,10 +31,21 @@ def check_switch(name: str, value: object) -> bool:
     return bool(value)
 
 
-def check_choice(name: str, value: object, choices: Sequence[str]) -> str:
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise unknown_name(name, value, choices)
     return value
+
+
+def check_action(action: Any, count: int) -> int:
+    """A member of the action space, which may come as a NumPy or torch scalar."""
+    try:
+        number = operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < count or isinstance(action, bool):
+        raise IllegalMove(f"an action must be a whole number from 0 to {count - 1}, not {shown(action)}")
+    return number
 
 
 def check_seed(seed: object) -> int:

@@ -18,7 +18,7 @@ from .explain import illegal_move
 from .notation import Move, Tile, decode_move, encode_move, tiles_in
 from .record import RecordDocument, new_record
 from .resample import resample_deal
-from .rules import Rules, new_tables, rules_with
+from .rules import Rules, new_arrays, rules_with
 from .view import View, moves_for
 
 # The mover, the move as a kernel integer, and what it showed (see `stepping.try_move`).
@@ -51,9 +51,8 @@ class Game:
         self._scores: list[list[int]] = []
         self._finished: list[list[Step]] = []
         self._steps: list[Step] = []
-        self._tables = new_tables(rules, 1)
-        self._hands = np.zeros((rules.players, rules.max_pip + 1), np.int32)
-        self._deck = np.zeros(rules.set_size - 1, np.int16)
+        self._tables, hands, decks = new_arrays(rules, 1)
+        self._hands, self._deck = hands[0], decks[0]
         self._round = self._rounds[0]
         stepping.begin(self._tables, self._hands, self._deck, self._seed, self._round, self._rounds[-1])
         self._seat = int(self._tables[0]["seat"])
@@ -109,8 +108,8 @@ class Game:
     def view(self, seat: int) -> View:
         """All that this seat may know, and nothing else."""
         seat = self._check_seat(seat)
-        moves = [move for _, move, _ in self._steps]
-        return View(self._rules, seat, self._tables.tobytes(), self._hands[seat].copy(), moves)
+        movers, moves, _ = zip(*self._steps, strict=True) if self._steps else ((), (), ())
+        return View(self._rules, seat, self._tables.tobytes(), self._hands[seat].copy(), moves, movers)
 
     def play(self, move: Move | str) -> None:
         """Make a move, given as a Move or its notation. An IllegalMove leaves the game as it was."""

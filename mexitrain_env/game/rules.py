@@ -110,6 +110,12 @@ def new_tables(rules: Rules, count: int) -> Array:
     return np.frombuffer(bytearray(_blank_table(rules)) * count, TABLE)
 
 
+def new_arrays(rules: Rules, count: int) -> tuple[Array, Array, Array]:
+    """The tables, hands and decks of some games, as `core/table.py` describes them."""
+    hands = np.zeros((count, rules.players, rules.max_pip + 1), np.int32)
+    return new_tables(rules, count), hands, np.zeros((count, rules.set_size - 1), np.int16)
+
+
 @functools.lru_cache(maxsize=256)
 def _blank_table(rules: Rules) -> bytes:
     table = np.zeros(1, TABLE)

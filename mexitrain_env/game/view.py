@@ -4,29 +4,45 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ..core.table import MAX_MOVES, NO_TRAIN, OVER, TABLE, Array, Record
+from ..encoding.actions import action_count
+from ..encoding.layout import Layout
+from ..encoding.observers import OBSERVERS
+from ..errors import IllegalMove, MexitrainError
 from . import stepping
-from .notation import Move, Tile, Train, decode_move, tiles_in, train_name
+from .checks import check_action, check_choice
+from .notation import Move, Tile, Train, decode_move, tiles_in, train_index, train_name
+from .observing import NO_LOG, log_of, observation_of
 from .rules import Rules
 
 VIEW_VERSION = 1
 PHASES = ("turn", "drawn", "chain", "knock", "over")
 
+_NOT_PLAYS: tuple[Literal["draw", "pass", "knock"], ...] = ("draw", "pass", "knock")
+
 
 class View:
     """A snapshot of the table and one hand. It comes from `Game.view` or `View.from_dict`."""
 
-    def __init__(self, rules: Rules, seat: int, table: bytes, hand: Array, moves: Sequence[int]) -> None:
-        """`moves` has this round's plays, as kernel integers, in an order in which they could be laid."""
+    def __init__(
+        self,
+        rules: Rules,
+        seat: int,
+        table: bytes,
+        hand: Array,
+        moves: Sequence[int],
+        movers: Sequence[int] | None = None,
+    ) -> None:
+        """`moves` are kernel integers: with `movers`, the round's history, and else just its plays."""
         self.rules = rules
         self.seat = seat
         self._tables = np.frombuffer(bytearray(table), TABLE)
         self._hand = hand
-        self._moves = moves
+        self._moves, self._movers = moves, movers
 
     @functools.cached_property
     def _table(self) -> Record:
@@ -105,9 +121,47 @@ class View:
         """Each seat's score over the finished rounds."""
         return self._per_seat("totals")
 
+    @property
+    def history(self) -> list[tuple[int, Move]] | None:
+        """Who made which move in this round. A view that was described without it has None."""
+        if self._movers is None:
+            return None
+        return list(zip(self._movers, map(decode_move, self._moves), strict=True))
+
     def legal_moves(self) -> list[Move]:
         """This seat's legal moves, which are none off its turn."""
         return moves_for(self._tables, self._hand) if self.seat == self.to_move else []
+
+    def observe(self, observation: str = "planner") -> tuple[Array, Array]:
+        """The observation and the action mask that an env shows this seat, on or off its turn."""
+        layout = Layout.of(
+            check_choice("observation", observation, OBSERVERS), self.rules.players, self.rules.max_pip
+        )
+        log = self._log() if layout.observer.reads_history else NO_LOG
+        return observation_of(layout, self._tables, self._hand, self.seat, log)
+
+    def action_of(self, move: Move | str) -> int:
+        """The number that this seat gives a move, legal or not, whose tile fits the end of its train."""
+        kind, tile, train = Move.parse(move)
+        players, numbers = self.rules.players, self.rules.max_pip + 1
+        if tile is None or train is None:
+            return (players + 1) * numbers + _NOT_PLAYS.index(kind)
+        if train != "m" and train >= players:
+            raise IllegalMove(f"{move} has no action: there is no train {train} at a table of {players}")
+        end = int(self._table["ends"][train_index(train)])
+        if end not in tile or max(tile) >= numbers:
+            raise IllegalMove(f"{move} has no action: that train needs a tile of the set that shows {end}")
+        slot = players if train == "m" else (train - self.seat) % players
+        return slot * numbers + tile.pips - end
+
+    def move_of(self, action: Any) -> Move:
+        """The move, legal or not, that an action stands for when this seat makes it."""
+        players, max_pip = self.rules.players, self.rules.max_pip
+        slot, far = divmod(check_action(action, action_count(players, max_pip)), max_pip + 1)
+        if slot > players:
+            return Move(_NOT_PLAYS[far])
+        train: Train = "m" if slot == players else (self.seat + slot) % players
+        return Move("play", Tile(int(self._table["ends"][train_index(train)]), far), train)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON types, in the form that `from_dict`, the move service and exported rivals take."""
@@ -150,10 +204,18 @@ class View:
         return isinstance(other, View) and self.to_dict() == other.to_dict()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return View, (self.rules, self.seat, self._tables.tobytes(), self._hand, self._moves)
+        return View, (self.rules, self.seat, self._tables.tobytes(), self._hand, self._moves, self._movers)
 
     def __repr__(self) -> str:
         return f"<View of seat {self.seat} in round {self.round}: {' '.join(map(str, self.hand))}>"
+
+    def _log(self) -> Array:
+        if self._movers is None:
+            raise MexitrainError(
+                "this view has no history, as it was described without one. Take it from game.view(seat), "
+                "or from view.to_dict(history=True)"
+            )
+        return log_of(self._tables, self._movers, self._moves)
 
     def _per_seat(self, field: str) -> list[Any]:
         return self._table[field][: self.rules.players].tolist()

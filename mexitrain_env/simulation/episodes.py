@@ -6,20 +6,32 @@ import numpy as np
 
 from ..core.chance import below, derive
 from ..core.jit import kernel
-from ..core.match import begin_match
-from ..core.table import MAX_PLAYERS, Array, Record
+from ..core.table import MAX_PLAYERS
 
 EPISODES = ("match", "round")
 
+# All that the driver keeps about a game, beside the game itself.
 EPISODE = np.dtype(
     [
+        ("waits_for", "i4"),  # a place in the roster; the caller's when the game is over
+        ("moves", "i4"),  # made in this episode
+        ("log", "i1"),  # which of the game's logs is this round's
+        ("learner", "i1"),  # the caller's one seat, or EVERY_SEAT
+        ("given_until", "i1"),  # the rounds before this one have their deals given, not shuffled
+        ("acted", "?"),  # the caller has made an action, and has not been shown the result
+        ("scored", "?"),  # a round has ended since rewards were last paid
+        ("lacks_history", "?"),  # this round began from a position whose moves are unknown
+        ("seated", "i4", (MAX_PLAYERS,)),  # each seat's place in the roster
+        ("seed", "i8"),  # of the game in play
         ("stream", "i8"),  # the seed of the whole run
         ("count", "i8"),  # episodes begun
-        ("seed", "i8"),  # of the game in play
+        ("luck", "i8", (MAX_PLAYERS,)),  # each seat's random stream
         ("paid", "i4", (MAX_PLAYERS,)),  # the totals for which rewards have been given
+        ("picks", "i4", (MAX_PLAYERS,)),  # see seating.py
     ],
     align=True,
 )
+EVERY_SEAT = -1
 
 # What each index of a game's seed is used for. The indexes below these shuffle the rounds.
 _ROUND_PICK = 50
@@ -45,13 +57,3 @@ def picked_round(seed: int, rounds: int) -> int:
 def bot_seed(seed: int, seat: int) -> int:
     """The seed of the bot in a seat, apart from the deals' stream."""
     return derive(seed, _BOT_SEEDS + seat)
-
-
-@kernel
-def begin_episode(table: Record, hands: Array, deck: Array, episode: Record, one_round: bool) -> None:
-    episode.seed = episode_seed(episode.stream, episode.count)
-    episode.count += 1
-    for seat in range(table.players):
-        episode.paid[seat] = 0
-    first = picked_round(episode.seed, table.rounds + 0) if one_round else 0
-    begin_match(table, hands, deck, episode.seed, first, first if one_round else table.rounds - 1)

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from mexitrain_env import Bot, Game, Rules
-from mexitrain_env.bots.bot import pack
 from mexitrain_env.bots.deciding import score_for_view
 from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
+from mexitrain_env.bots.roster import Roster
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
+from mexitrain_env.game.observing import NO_LOG
 from tests.game.probes import features_of, observation_of, refused
 from tests.support import TABLES, positions, untrained_rival
 
@@ -60,11 +61,11 @@ def test_every_shape_up_to_the_limits(hidden, activation):
 
 def test_each_network_of_a_roster_finds_its_own_weights():
     rivals = [untrained_rival(1), untrained_rival(2, "basic"), untrained_rival(3)]
-    players, weights = pack([Bot("greedy-v1"), *(Bot("test", rival) for rival in rivals)])
+    roster = Roster([Bot("greedy-v1"), *(Bot("test", rival) for rival in rivals)])
     view = Game(seed=1).view(0)
     for index, rival in enumerate(rivals, start=1):
         scores = np.zeros(len(view.legal_moves()), np.float32)
-        score_for_view(players[index:], weights, view._tables, view._hand, scores)
+        score_for_view(roster.records[index:], roster.weights, view._tables, view._hand, NO_LOG, scores)
         assert scores == pytest.approx(numpy_scores(rival, view), abs=1e-4)
 
 

@@ -34,7 +34,7 @@ def test_any_integer_scalar_is_an_action(build):
     env, records = build(), []
     for kind in (int, np.uint8, np.int32, np.array, torch.tensor):
         env.reset(seed=0)
-        env.step(kind(int(env._observe(env.game.seat)[1].argmax())))
+        env.step(kind(int(env.game.view(env.game.seat).observe()[1].argmax())))
         records.append(env.game.to_record())
     assert all(record == records[0] for record in records)
 

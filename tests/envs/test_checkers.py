@@ -26,12 +26,14 @@ pytestmark = pytest.mark.filterwarnings(
     "keywords", [{"rounds": 2}, {"episode": "round", "skip_forced": True, "observation": "basic"}]
 )
 def test_pettingzoo_api(rules, keywords):
-    api_test(mexitrain_env.env(rules, **keywords), num_cycles=200)
+    with pytest.warns(UserWarning, match="ignores the options"):
+        api_test(mexitrain_env.env(rules, **keywords), num_cycles=200)
 
 
 def test_pettingzoo_api_through_the_registry():
     env = pettingzoo.make("aec", "mexitrain/mexican_train-v0", players=3, knock=True)
-    api_test(env, num_cycles=1000)
+    with pytest.warns(UserWarning, match="ignores the options"):
+        api_test(env, num_cycles=1000)
     assert env.unwrapped is env
     assert env.game.rules == mexitrain_env.Rules(players=3, knock=True)
 

@@ -5,7 +5,9 @@ import pytest
 
 import mexitrain_env
 from mexitrain_env import Game, MexitrainError, Rules
+from mexitrain_env.encoding.observers import OBSERVERS
 from mexitrain_env.game.notation import masks_of
+from mexitrain_env.simulation.driver import GO_ON
 from tests.support import ALL_HOUSE_RULES, TABLES
 
 from .support import FirstMove, aec_steps, gym_steps, make, same
@@ -30,7 +32,7 @@ def shown_with_both(env, seat, show, rng):
 
 
 @pytest.mark.parametrize("rules", TABLES)
-@pytest.mark.parametrize("observation", ["planner", "basic"])
+@pytest.mark.parametrize("observation", OBSERVERS)
 def test_no_agent_observes_them_on_or_off_its_turn(rules, observation):
     env, rng = mexitrain_env.env(rules, observation=observation, episode="round"), np.random.default_rng(0)
     env.reset(seed=1)
@@ -56,11 +58,20 @@ def test_no_phase_shows_them_to_the_selected_agent_but_state_does(mode):
 
 
 @pytest.mark.parametrize("rules", TABLES)
-def test_the_learner_is_not_shown_them(rules):
-    env, rng = make(rules=rules, skip_forced=False, render_mode="ansi"), np.random.default_rng(0)
+@pytest.mark.parametrize("observation", OBSERVERS)
+def test_the_learner_is_not_shown_them(rules, observation):
+    env = make(rules=rules, observation=observation, skip_forced=False, render_mode="ansi")
+    rng = np.random.default_rng(0)
     seat = env.reset(seed=2)[1]["seat"]
     for _ in gym_steps(env):
-        assert same(*shown_with_both(env, seat, lambda: (env._show(), env.action_masks(), env.render()), rng))
+        assert same(
+            *shown_with_both(
+                env,
+                seat,
+                lambda: (env._learners.run(np.array([GO_ON])), env._show(), env.action_masks(), env.render()),
+                rng,
+            )
+        )
 
 
 def test_an_opponent_gets_its_own_seats_view():

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecCheckNan, VecNormalize
 from mexitrain_env import IllegalMove, MexitrainError
 from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 
-from .support import ENV_ID, NO_CHOICE, FirstMove, pick, same
+from .support import ENV_ID, NO_CHOICE, pick, same
 
 
 @pytest.mark.parametrize(
@@ -77,10 +77,8 @@ def test_human_mode_prints_each_reset_and_step(capsys):
     assert "" != first != capsys.readouterr().out != ""
 
 
-def test_illegal_actions_raise_by_default_and_python_opponents_are_sent_to_make_vec_env():
+def test_illegal_actions_raise_by_default():
     envs = MexicanTrainVecEnv(2, seed=0)
     envs.reset()
     with pytest.raises(IllegalMove, match="game 0: action 67"):
         envs.step(np.array([67, 67]))
-    with pytest.raises(MexitrainError, match=r"written in Python.*make_vec_env"):
-        MexicanTrainVecEnv(2, opponents=FirstMove())

@@ -5,7 +5,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
-from mexitrain_env import IllegalMove, MexitrainError
+from mexitrain_env import IllegalMove, MexitrainError, Policy
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.envs.vector import MexicanTrainVectorEnv
 from tests.support import TABLES, untrained_rival
@@ -166,12 +166,18 @@ def test_the_callers_actions_are_not_written_to():
     assert actions.tolist() == [67, 67]
 
 
-def test_a_python_opponent_is_refused_with_an_alternative_that_works():
-    with pytest.raises(MexitrainError, match=r'written in Python.*vectorization_mode="sync"'):
-        make_vec(2, ["greedy", FirstMove(), "greedy"])
-    envs = make_vec(2, opponent := FirstMove(), vectorization_mode="sync")
-    envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(1))
-    assert opponent.views
+@both_modes
+def test_same_trajectories_against_a_plain_object_and_a_policy(mode):
+    highest = Policy(lambda observations, masks: observations[:, :68] + np.arange(68) / 100)
+    check_same_trajectories(*native_and_sync(4, mode, opponents=[highest, FirstMove(), "random"]), steps=30)
+
+
+@both_modes
+def test_same_trajectories_with_a_limit_on_steps(mode):
+    native, sync = native_and_sync(4, mode, max_episode_steps=9)
+    check_same_trajectories(native, sync, steps=120)
+    truncated = [step[3] for step in vector_steps(native, 9)]
+    assert not np.any(truncated[:8]) and truncated[8].any()
 
 
 @pytest.mark.parametrize(

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from mexitrain_env import Bot, Game, Rules, load_bot
+from mexitrain_env.bots.loading import resolve
 from mexitrain_env.evaluation import BotFailed, Interrupted, evaluate, running
-from mexitrain_env.evaluation.arena import Arena
-from mexitrain_env.evaluation.arena_kernels import BLOCKED, deal_seed
-from mexitrain_env.evaluation.entrants import load_entrant
+from mexitrain_env.evaluation.arena import Arena, deal_seed
 from mexitrain_env.game.rules import rules_with
+from mexitrain_env.simulation.driver import BLOCKED
 from tests.support import TABLES, untrained_rival
 
 from .players import SHORT, FirstMove, Wrapped
 
 
 def arena_of(bots, rules=SHORT, seed=3, threads=1):
-    return Arena([load_entrant(bot, rules) for bot in bots], rules, seed, threads)
+    return Arena([resolve(bot) for bot in bots], rules, seed, threads)
 
 
 def same(one, other):

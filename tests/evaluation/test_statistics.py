@@ -5,10 +5,10 @@ from scipy import stats
 from mexitrain_env import Rules
 from mexitrain_env.evaluation import evaluate, tournament
 from mexitrain_env.evaluation.arena import Matches
-from mexitrain_env.evaluation.arena_kernels import BLOCKED
 from mexitrain_env.evaluation.intervals import Sample, share_difference, share_interval
 from mexitrain_env.evaluation.measures import Sums, count_units, estimates
 from mexitrain_env.evaluation.running import PILOT_DEALS
+from mexitrain_env.simulation.driver import BLOCKED
 
 from .players import SHORT
 from .test_arena import arena_of

@@ -14,11 +14,10 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
-from mexitrain_env import MexitrainError, Rules, load_bot
+from mexitrain_env import MexitrainError, load_bot
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.evaluation import evaluate
-from mexitrain_env.evaluation.entrants import load_entrant
 from mexitrain_env.game.notation import decode_move
 from mexitrain_env.game.stepping import move_for_action
 from mexitrain_training.sb3 import zip_file
@@ -147,7 +146,7 @@ def test_anything_custom_needs_trust_and_then_plays_as_sb3_does(settings, said, 
     env = make_env(observation="basic" if "policy" in settings else "planner")
     model = saved_model(env, **settings)
     assert said in (refusal := cli("eval", "model.zip", status=1).stderr) and "--trust" in refusal
-    assert_same_moves(load_entrant("model.zip", Rules(), trust=True).new_player(), model, env)
+    assert_same_moves(load_bot("model.zip", trust=True), model, env)
     data = json.loads(cli("eval", "model.zip", "--trust", "--rounds", 1, "--matches", 4, "--json").stdout)
     assert len(data["bot"]["checksum"]) == 64
 

@@ -43,7 +43,7 @@ def assert_same_inputs(bot, view, answer):
     ours, theirs = network_inputs(bot, view), np.array(answer["networkInputs"])
     assert ours.shape == theirs.shape
     columns = np.flatnonzero((abs(ours - theirs) > 1e-6).any(axis=0))
-    names = [bot._rival.features[column] if bot._rival.observation is None else column for column in columns]
+    names = [bot.rival.features[column] if bot.rival.observation is None else column for column in columns]
     assert not names, view.to_dict()
 
 

@@ -11,7 +11,8 @@ from mexitrain_env import Bot, MexitrainError, load_bot
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.features import describe_moves
 from mexitrain_env.encoding.layout import Layout
-from mexitrain_env.encoding.observation import observe_basic, observe_planner
+from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.game import observing
 from mexitrain_env.game.notation import encode_move
 from tests.support import untrained_rival
 
@@ -29,8 +30,8 @@ def observation_of(view, kind="planner"):
     """The observation and the mask, written over dirty buffers."""
     layout = Layout(kind, view.rules.players, view.rules.max_pip)
     observation, mask = np.full(layout.size, np.nan, np.float32), np.full(layout.actions, 7, np.int8)
-    observe = observe_planner if kind == "planner" else observe_basic
-    observe(view._table, view._hand, view.seat, observation, mask)
+    log = view._log() if OBSERVERS[kind].reads_history else observing.NO_LOG
+    observing._observe(OBSERVERS[kind].address, view._tables, view._hand, view.seat, log, observation, mask)
     return observation, mask
 
 

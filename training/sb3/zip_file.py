@@ -20,22 +20,21 @@ from typing import Any
 import numpy as np
 
 from mexitrain_env import Bot, MexitrainError, Move, Rules, View
-from mexitrain_env.bots.bot import Player
+from mexitrain_env.bots.chooser import Chooser
+from mexitrain_env.bots.faults import FAULTS, describe_fault
 from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
+from mexitrain_env.bots.player import Player
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.core.table import MAX_PLAYERS, Array
-from mexitrain_env.encoding.layout import OBSERVATIONS, Layout
-from mexitrain_env.encoding.observation import observe_basic, observe_planner
+from mexitrain_env.encoding.layout import Layout
+from mexitrain_env.encoding.observers import OBSERVERS
 from mexitrain_env.errors import missing_extra, shown
-from mexitrain_env.evaluation.entrants import FAULTS, describe_fault
 from mexitrain_env.files import PathLike, parse_json, read_bytes
-from mexitrain_env.game.notation import decode_move
 from mexitrain_env.game.rules import SETS
-from mexitrain_env.game.stepping import move_for_action
 
 MAX_ZIP_BYTES = 512_000_000
 
-LAYOUTS = tuple(itertools.starmap(Layout, itertools.product(OBSERVATIONS, range(2, MAX_PLAYERS + 1), SETS)))
+LAYOUTS = tuple(itertools.starmap(Layout, itertools.product(OBSERVERS, range(2, MAX_PLAYERS + 1), SETS)))
 
 _STOCK_POLICY = ["sb3_contrib.common.maskable.policies", "MaskableActorCriticPolicy"]
 _STOCK_EXTRACTOR = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
@@ -67,7 +66,7 @@ def load_trusted(path: PathLike) -> Player:
     try:
         return Bot(os.fspath(path), archive.to_rival(), seed=0)
     except _NeedsTrust:
-        return _TrustedModel(archive)
+        return Chooser(_TrustedModel(archive), None, None)
 
 
 def rival_from_mlp(
@@ -231,11 +230,9 @@ class _TrustedModel:
         moves = view.legal_moves()
         if len(moves) == 1:
             return moves[0]
-        observation, mask = np.empty(self._layout.size, np.float32), np.empty(self._layout.actions, np.int8)
-        observe = observe_planner if self._layout.observation == "planner" else observe_basic
-        observe(view._table, view._hand, view.seat, observation, mask)
+        observation, mask = view.observe(self._layout.observation)
         action, _ = self._model.predict(observation, action_masks=mask.astype(bool), deterministic=True)
-        return decode_move(move_for_action(view._tables, int(action)))
+        return view.move_of(action)
 
 
 def _open_zip(content: bytes) -> zipfile.ZipFile:

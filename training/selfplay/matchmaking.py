@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from mexitrain_env import Bot, Rules, load_bot
-from mexitrain_env.bots.bot import Roster, pack
 from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.roster import Roster
 from mexitrain_env.core.chance import SEED_LIMIT
 from mexitrain_env.core.table import MAX_PLAYERS, TABLE, Array
 from mexitrain_env.game.rules import HOUSE_RULES, SETS, new_tables
@@ -50,7 +50,7 @@ class Matchmaker:
             self._snapshots = [*self._snapshots, learner][-settings.snapshots_kept :]
 
     def roster(self, learner: Rival) -> Roster:
-        return pack([*(Bot("learner", rival) for rival in (learner, *self._snapshots)), *self._bots])
+        return Roster([*(Bot("learner", rival) for rival in (learner, *self._snapshots)), *self._bots])
 
     def draw_rounds(self, count: int, seed: int) -> Rounds:
         rng, opponents = np.random.default_rng(seed), self._recipe.opponents

@@ -10,10 +10,10 @@ from torch import nn
 from mexitrain_env import Rules
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.encoding.feature_names import FEATURES
+from mexitrain_env.encoding.state import CRITIC_WIDTH, WIDTH_WITHOUT_RIVALS
 
 from ..recipe import ScorerNetwork
 from ..torch_state import layers_of, mlp, to_array
-from .critic_features import CRITIC_WIDTH, WIDTH_WITHOUT_RIVALS
 
 # These keep rare features, and nearly redundant ones, from being blown up into noise.
 _SMALLEST_SPREAD = 0.1

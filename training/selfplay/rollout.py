@@ -1,6 +1,8 @@
 """Playing whole rounds in compiled code, and keeping the learner's decisions.
 
-No game outlives an update, so a checkpoint needs no state of the environment.
+The learner's network runs inside this loop, which takes a Batch's place because it mixes tables and
+writes only the legal moves' features. No game outlives an update, so a checkpoint needs no state of
+the environment.
 """
 
 from __future__ import annotations
@@ -9,24 +11,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mexitrain_env.bots.bot import Roster
-from mexitrain_env.bots.deciding import choose_move, score_rows
+from mexitrain_env.bots.network import score_rows
+from mexitrain_env.bots.roster import Roster
 from mexitrain_env.core.chance import derive, fraction
+from mexitrain_env.core.history import log_size
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.legal import legal_moves
 from mexitrain_env.core.machine import scratch
 from mexitrain_env.core.match import begin_match
 from mexitrain_env.core.table import MAX_MOVES, MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, OVER, Array, Record
-from mexitrain_env.core.turn import apply_move
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.features import describe_moves
 from mexitrain_env.encoding.rewards import MARGIN, pay_rewards
-from mexitrain_env.simulation.episodes import bot_seed, picked_round
+from mexitrain_env.encoding.state import CRITIC_WIDTH, write_critic_view
+from mexitrain_env.simulation.driver import make_move, play_round
+from mexitrain_env.simulation.episodes import EPISODE, bot_seed, picked_round
+from mexitrain_env.simulation.seating import CALLER
 from mexitrain_env.simulation.threads import run_in_parts
 
-from .critic_features import CRITIC_WIDTH, describe_for_critic
-
-LEARNER = 0  # its place in the roster
+LEARNER = CALLER  # its place in the roster
 
 DECISION = np.dtype(
     [
@@ -41,6 +44,7 @@ DECISION = np.dtype(
 # Room for the first try. A part that runs out goes on in another buffer.
 MOVES_PER_ROUND = 160
 _MOVES_IN_ANY_ROUND = 40_000
+_LOG_SIZE = log_size(MAX_TILES, MAX_TILES, knock=True)
 
 
 class Rounds(NamedTuple):
@@ -69,7 +73,9 @@ def play_rounds(roster: Roster, rounds: Rounds, threads: int) -> Rollout:
             rows = np.empty((room, FEATURE_COUNT), np.float32)
             hands = np.zeros((MAX_PLAYERS, MAX_NUMBERS), np.int32)
             part = Rounds(*(array[start:stop] for array in rounds))
-            played, made, used = _play(*roster, *part, hands, decisions, critic, rows.ravel())
+            played, made, used = _play(
+                roster.records, roster.weights, *part, hands, decisions, critic, rows.ravel()
+            )
             pieces[start] = Rollout(decisions[:made], critic[:made], rows[:used])
             start += max(played, 1)
 
@@ -92,39 +98,37 @@ def _play(
 ) -> tuple[int, int, int]:
     """Return how many whole rounds fitted in the buffers, and their decisions and rows."""
     deck, moves = scratch(MAX_TILES, np.int16), scratch(MAX_MOVES, np.int64)
-    luck, latest = scratch(MAX_PLAYERS, np.int64), scratch(MAX_PLAYERS, np.int64)
-    paid, rewards = scratch(MAX_PLAYERS, np.int32), scratch(MAX_PLAYERS, np.float32)
+    episode, log = scratch(1, EPISODE)[0], scratch(_LOG_SIZE, np.int16)
+    latest, rewards = scratch(MAX_PLAYERS, np.int64), scratch(MAX_PLAYERS, np.float32)
     made, used = 0, 0
     for index in range(len(seeds)):
         table, seed = tables[index], seeds[index]
         only = picked_round(seed, table.rounds + 0)
         begin_match(table, hands, deck, seed, only, only)
+        log[0], episode.moves = 0, 0
         for seat in range(table.players):
-            luck[seat], latest[seat], paid[seat] = bot_seed(seed, seat), -1, 0
+            episode.seated[seat], episode.luck[seat] = lineups[index, seat], bot_seed(seed, seat)
+            latest[seat], episode.paid[seat] = -1, 0
         fitted = (index, made, used)
-        while table.phase != OVER:
+        while True:
+            play_round(table, hands, deck, log, episode, players, weights)
+            if table.phase == OVER:
+                break
             seat = table.seat + 0
-            who, hand = lineups[index, seat], hands[seat]
-            count = legal_moves(table, hand, moves)
-            if count == 1:
-                move = moves[0]
-            elif who != LEARNER:
-                move = choose_move(players[who], weights, table, hand, luck[seat:])
-            elif (used + count) * FEATURE_COUNT > len(rows):
+            count = legal_moves(table, hands[seat], moves)
+            if (used + count) * FEATURE_COUNT > len(rows):
                 return fitted
-            else:
-                features, decision = rows[used * FEATURE_COUNT :], decisions[made]
-                describe_moves(table, hand, moves[:count], features)
-                describe_for_critic(table, hands, deck, features, critic[made])
-                luck[seat] = derive(luck[seat], 0)
-                _sample(players[who], weights, features, count, fraction(luck[seat]), decision)
-                move = moves[decision.chosen]
-                if latest[seat] >= 0:
-                    decisions[latest[seat]].to_next = made - latest[seat]
-                latest[seat] = made
-                made, used = made + 1, used + count
-            apply_move(table, hands, deck, move)
-        pay_rewards(table, paid, MARGIN + 0, rewards)
+            features, decision = rows[used * FEATURE_COUNT :], decisions[made]
+            describe_moves(table, hands[seat], moves[:count], features)
+            write_critic_view(table, hands, deck, critic[made])
+            episode.luck[seat] = derive(episode.luck[seat], 0)
+            _sample(players[LEARNER], weights, features, count, fraction(episode.luck[seat]), decision)
+            if latest[seat] >= 0:
+                decisions[latest[seat]].to_next = made - latest[seat]
+            latest[seat] = made
+            made, used = made + 1, used + count
+            make_move(table, hands, deck, log, episode, moves[decision.chosen])
+        pay_rewards(table, episode.paid, MARGIN + 0, rewards)
         for seat in range(table.players):
             if latest[seat] >= 0:
                 decisions[latest[seat]].reward = rewards[seat]
@@ -137,7 +141,7 @@ def _sample(
 ) -> None:
     """Pick a move from the softmax of the scores."""
     scores, odds = scratch(MAX_MOVES, np.float32), scratch(MAX_MOVES, np.float64)
-    score_rows(player, weights, features, scores[:count])
+    score_rows(player.network, weights, features, scores[:count])
     highest, total = scores[0], 0.0
     for index in range(count):
         highest = max(highest, scores[index])

@@ -1,16 +1,17 @@
-"""What the critic sees: every hand, and the top of the boneyard. No rival ever reads these."""
+"""What a critic may see in training: every hand, and the top of the boneyard. No player ever reads it."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from mexitrain_env.core.jit import kernel
-from mexitrain_env.core.legal import holds_any, open_numbers, trains_for
-from mexitrain_env.core.machine import as_record, count_bits, scratch
-from mexitrain_env.core.scoring import hand_score, tile_score
-from mexitrain_env.core.table import (
+from ..core.jit import kernel
+from ..core.legal import holds_any, open_numbers, trains_for
+from ..core.machine import as_record, count_bits, scratch
+from ..core.scoring import hand_score, tile_score
+from ..core.table import (
     MAX_PLAYERS,
     NO_TRAIN,
+    OVER,
     Array,
     Record,
     far_of,
@@ -19,9 +20,12 @@ from mexitrain_env.core.table import (
     seat_after,
     set_size,
 )
-from mexitrain_env.encoding.feature_names import FEATURES, SITUATION_FEATURES
-from mexitrain_env.encoding.hand_features import hand_unit
-from mexitrain_env.encoding.lookahead import PLAN, plan_now
+from .beliefs import BELIEFS, form_beliefs
+from .feature_names import FEATURE_COUNT, FEATURE_ROW, FEATURES, SITUATION_FEATURES
+from .hand_features import hand_unit, hold_within_limit
+from .lookahead import PLAN, plan_now
+from .observation import write_basic, write_tiles
+from .table_features import write_situation_features
 
 _SEAT_NAMES = [
     "tiles",
@@ -60,10 +64,23 @@ _TURNS_FOR_AN_UNFIT_SPARE = 2.5
 
 
 @kernel
-def describe_for_critic(table: Record, hands: Array, deck: Array, move_row: Array, out: Array) -> None:
-    """Write CRITIC_WIDTH floats. `move_row` is any legal move's features."""
-    for column in range(_SITUATION_WIDTH):
-        out[column] = move_row[_SITUATION_START + column]
+def write_every_hand(tables: Array, hands: Array, state: Array) -> None:
+    """The PettingZoo env's state: seat 0's basic observation, and then each other seat's hand."""
+    table = tables[0]
+    at = write_basic(table, hands[0], 0, state)
+    for seat in range(1, table.players):
+        write_tiles(table, hands[seat], state[at:])
+        at += set_size(table)
+
+
+@kernel
+def write_critic_view(table: Record, hands: Array, deck: Array, out: Array) -> None:
+    """Write CRITIC_WIDTH floats, from the seat to move. They are zeros for a finished game."""
+    if table.phase == OVER:
+        for column in range(CRITIC_WIDTH):
+            out[column] = 0
+        return
+    _write_situation(table, hands[table.seat], out[:_SITUATION_WIDTH])
     plans, rows = scratch(MAX_PLAYERS, PLAN), scratch(_ALL_SEATS, np.float32)
     needs = scratch(MAX_PLAYERS, np.float64)
     soonest, first, second = np.inf, 1, 1
@@ -90,6 +107,18 @@ def describe_for_critic(table: Record, hands: Array, deck: Array, move_row: Arra
         for places in range(1, table.players):
             total += rows[places * _SEAT_WIDTH + column]
         summaries[_PICKED_SEATS * _SEAT_WIDTH] = total / (table.players - 1)
+
+
+@kernel
+def _write_situation(table: Record, hand: Array, out: Array) -> None:
+    beliefs, features = scratch(1, BELIEFS)[0], scratch(FEATURE_COUNT, np.float32)
+    for column in range(FEATURE_COUNT):
+        features[column] = 0
+    form_beliefs(table, hand, beliefs)
+    write_situation_features(table, hand, beliefs, as_record(features, FEATURE_ROW))
+    for column in range(_SITUATION_WIDTH):
+        out[column] = features[_SITUATION_START + column]
+    hold_within_limit(out)
 
 
 @kernel

@@ -1,0 +1,152 @@
+"""What Batch and the Gymnasium envs share: Games, with the caller's input checked and its results shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..bots.loading import BUILT_IN, BotLike, resolve
+from ..bots.player import Misplay, Player
+from ..core.table import Array
+from ..errors import IllegalMove, MexitrainError, shown
+from ..game.game import Game
+from ..game.rules import Rules
+from ..simulation.driver import ADOPT, BEGIN, GO_ON
+from ..simulation.games import BatchStep, Caller, Games
+from ..simulation.guard import Guard
+from ..simulation.memory import check_memory
+from ..simulation.readings import first_refused
+from ..simulation.recycling import Recycler
+from .settings import check_position
+
+
+class Stepper:
+    """Hold `guard` round every call, and set its `fault` round those that change a game."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        caller: Caller,
+        count: int,
+        threads: int,
+        keeps_rounds: bool = False,
+        spare: int = 0,
+    ) -> None:
+        """`spare` is how many more bytes a game the owner will need."""
+        self.layout = layout = caller.layout
+        self.bytes_per_game = Games.bytes_per_game(rules, keeps_rounds) + layout.actions
+        if count > 1:
+            # A caller holds one step's arrays while the next are written.
+            shown_per_game = 4 * (layout.size + rules.players) + layout.actions + 9
+            check_memory(count, self.bytes_per_game + 2 * shown_per_game + spare)
+        self.games = Games(rules, count, threads, caller, keeps_rounds)
+        self.guard = Guard()
+        self.masks = np.zeros((count, layout.actions), np.int8)  # The caller may write to its copy.
+        self._observations = Recycler((count, layout.size))
+        self._teachers: dict[str, Player] = {}
+
+    def check_positions(self, positions: Any) -> Sequence[Game]:
+        if not isinstance(positions, list | tuple):
+            raise MexitrainError(f"games must be a list of Games, not {shown(positions)}")
+        if len(positions) != self.games.count:
+            raise MexitrainError(
+                f"there are {len(positions)} positions for {self.games.count} games. Give one for each"
+            )
+        for index, position in enumerate(positions):
+            check_position(position, self.games.rules, self.layout, f"games[{index}]")
+        return positions
+
+    def check_actions(self, actions: Any) -> Array:
+        """As int64 (games,). They may still be illegal."""
+        try:
+            array = np.asarray(actions)
+        except (ValueError, TypeError, RuntimeError):
+            raise IllegalMove(
+                f"actions must be an array of integers on the CPU, not {shown(actions)}"
+            ) from None
+        if array.shape != (self.games.count,):
+            raise IllegalMove(
+                f"actions must have shape ({self.games.count},), one for each game, not {array.shape}"
+            )
+        if array.dtype.kind not in "iu":
+            entries = enumerate(actions if isinstance(actions, list | tuple) else array.tolist())
+            game, action = next(((game, one) for game, one in entries if type(one) is not int), (0, array[0]))
+            raise IllegalMove(
+                f"game {game}: action {shown(action)} is not an integer ({array.dtype} was given)"
+            )
+        return array.astype(np.int64)
+
+    def first_refused(self, actions: Array) -> int:
+        return first_refused(self.masks, actions)
+
+    def refusal(self, game: int, action: int) -> IllegalMove:
+        seat, legal = int(self.games.tables["seat"][game]), np.flatnonzero(self.masks[game]).tolist()
+        if 0 <= action < self.layout.actions:
+            fault = f"({self.games.view(game, seat).move_of(action)}) is illegal for seat {seat}"
+        else:
+            fault = f"is outside the range 0 to {self.layout.actions - 1}"
+        return IllegalMove(
+            f"game {game}: action {action} {fault}. Its mask allows {legal}. No game has advanced"
+        )
+
+    def reseed(self, games: Any, streams: Sequence[int]) -> None:
+        self.games.episodes["stream"][games], self.games.episodes["count"][games] = streams, 0
+
+    def begin(self, positions: Mapping[int, Game], only: Array | None = None) -> BatchStep:
+        """Begin an episode in every game, or those that `only` marks: from its position, or a new deal."""
+        orders = np.full(self.games.count, BEGIN, np.int64)
+        if only is not None:
+            orders[~only] = GO_ON
+        for game, position in positions.items():
+            self.games.adopt(game, position)
+            orders[game] = ADOPT
+        self.guard.started = True
+        return self.run(orders)
+
+    def run(self, orders: Array, restart: Callable[[BatchStep, Array], Array] | None = None) -> BatchStep:
+        """See `Games.advance`."""
+        count = self.games.count
+        step = BatchStep(
+            self._observations.take(),
+            self.masks,
+            np.empty(count, np.int64),
+            np.zeros((count, self.games.rules.players), np.float32),
+            np.zeros(count, np.bool_),
+        )
+        try:
+            self.games.advance(
+                self.games.everyone, orders, step, restart and (lambda back: restart(step, back))
+            )
+        except Misplay as misplay:
+            self.guard.fault = "an opponent failed to move"
+            if misplay.player.keeps_state and misplay.__cause__ and count == 1:
+                raise misplay.__cause__ from None  # The single env passes on what a user's `choose` raises.
+            raise self._blame("opponent", misplay) from misplay.__cause__
+        return BatchStep(step.observation, self.masks.copy(), *step[2:])
+
+    def state(self) -> Array:
+        with self.guard:
+            self.guard.check("state")
+            return self.games.state()
+
+    def scores(self, bot: BotLike) -> Array:
+        if isinstance(bot, str) and bot in BUILT_IN:  # A file may have changed since the last call.
+            teacher = self._teachers.get(bot) or self._teachers.setdefault(bot, resolve(bot))
+        else:
+            teacher = resolve(bot)
+        teacher.check_table(self.games.rules)
+        with self.guard:
+            self.guard.check("scores")
+            try:
+                return self.games.scores(teacher, self.layout.actions)
+            except Misplay as misplay:
+                raise self._blame("teacher", misplay) from misplay.__cause__
+
+    def _blame(self, role: str, misplay: Misplay) -> MexitrainError:
+        game, player = misplay.row, misplay.player
+        seat = self.games.tables["seat"][game]
+        return MexitrainError(
+            f"game {game}: the {role} {player.name} in seat {seat}: the {player.noun} {misplay.fault}"
+        )

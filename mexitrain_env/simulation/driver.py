@@ -1,0 +1,177 @@
+"""The one loop that plays games on: through compiled seats and forced moves, to an outside decision."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..bots.deciding import OUTSIDE, pick_move
+from ..core.history import log_move
+from ..core.jit import inline_kernel, kernel
+from ..core.legal import legal_moves
+from ..core.machine import scratch
+from ..core.match import begin_match, deal, shuffle
+from ..core.table import MAX_MOVES, MAX_PLAYERS, OVER, Array, Record
+from ..core.turn import apply_move
+from ..encoding.actions import move_of
+from ..encoding.observers import observe
+from ..encoding.rewards import pay_rewards
+from .episodes import EVERY_SEAT, episode_seed, picked_round
+from .seating import ANY_SEAT, CALLER, take_seats
+
+SETTINGS = np.dtype(
+    [
+        ("observer", "i8"),  # the address of the caller's observation; 0 if it takes no seat
+        ("reward", "i8"),
+        ("seat", "i8"),  # the learner's, or ANY_SEAT
+        ("one_round", "?"),
+        ("restarts", "?"),  # a game that ends begins its next episode at once
+    ],
+    align=True,
+)
+
+# How a round ended.
+SHEET = np.dtype([("scores", "i2", (MAX_PLAYERS,)), ("went_out", "i2")])
+BLOCKED = -1
+
+# What a game may be told in place of an action.
+BEGIN = -1  # its next episode
+ADOPT = -2  # the position that has been copied into it, as its next episode
+GO_ON = -3
+
+
+@inline_kernel
+def make_move(table: Record, hands: Array, deck: Array, log: Array, episode: Record, move: int) -> None:
+    log_move(table, log, table.seat + 0, move)
+    apply_move(table, hands, deck, move)
+    episode.moves += 1
+
+
+@inline_kernel
+def play_round(
+    table: Record, hands: Array, deck: Array, log: Array, episode: Record, players: Array, weights: Array
+) -> None:
+    """Play until the round is over, or the mover is one that Python answers for."""
+    moves = scratch(MAX_MOVES, np.int64)
+    while table.phase != OVER:
+        seat = table.seat + 0
+        player, hand = players[episode.seated[seat]], hands[seat]
+        is_outside = episode.seated[seat] == CALLER or player.scorer == OUTSIDE
+        if is_outside and player.sees_forced_moves:
+            return
+        count = legal_moves(table, hand, moves)
+        if count == 1:
+            move = moves[0]
+        elif is_outside:
+            return
+        else:
+            move = pick_move(player, weights, table, hand, log, moves[:count], episode.luck[seat:])
+        make_move(table, hands, deck, log, episode, move)
+
+
+@kernel
+def play_games(
+    settings: Array,
+    tables: Array,
+    hands: Array,
+    decks: Array,
+    episodes: Array,
+    logs: Array,
+    sheets: Array,
+    given: Array,
+    players: Array,
+    weights: Array,
+    candidates: Array,
+    observations: Array,
+    masks: Array,
+    seats: Array,
+    rewards: Array,
+    done: Array,
+    games: Array,
+    orders: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Give `games[i]` the order `orders[i]`, play it on, and show the caller a game that comes back to it."""
+    setting = settings[0]
+    for index in range(start, stop):
+        game, order = games[index], orders[index]
+        table, held, deck, episode = tables[game], hands[game], decks[game], episodes[game]
+        while True:
+            in_play = table.phase != OVER  # A game that ended before any choice has waited for `pass`.
+            if order >= 0:
+                episode.acted |= episode.waits_for == CALLER
+                if in_play:
+                    make_move(table, held, deck, logs[game, episode.log], episode, move_of(table, order))
+            elif order != GO_ON:
+                _begin_episode(setting, table, held, deck, episode, logs[game], candidates, order)
+                in_play = True
+            while in_play:
+                play_round(table, held, deck, logs[game, episode.log], episode, players, weights)
+                in_play = table.phase == OVER and _end_round(
+                    table, held, deck, episode, logs[game], sheets[game], given[game]
+                )
+            episode.waits_for = CALLER if table.phase == OVER else episode.seated[table.seat]
+            if episode.waits_for != CALLER or not episode.acted:
+                break
+            if episode.scored:
+                pay_rewards(table, episode.paid, setting.reward, rewards[game])
+            episode.acted, episode.scored, done[game] = False, False, table.phase == OVER
+            if not (setting.restarts and done[game]):
+                break
+            order = BEGIN
+        if setting.observer and episode.waits_for == CALLER:
+            seat = seats[game] = table.seat + 0 if episode.learner == EVERY_SEAT else episode.learner + 0
+            log = logs[game, episode.log]
+            observe(setting.observer, table, held[seat], seat, log, observations[game], masks[game])
+
+
+@kernel
+def _begin_episode(
+    setting: Record,
+    table: Record,
+    hands: Array,
+    deck: Array,
+    episode: Record,
+    logs: Array,
+    candidates: Array,
+    order: int,
+) -> None:
+    adopted_seed = episode.seed
+    episode.seed = episode_seed(episode.stream, episode.count)
+    episode.count += 1
+    episode.log, episode.moves, episode.acted, episode.scored = 0, 0, False, False
+    if len(candidates):
+        takes_over = order == ADOPT and setting.seat == ANY_SEAT
+        take_seats(candidates, table.seat + 0 if takes_over else setting.seat, episode)
+    if order == ADOPT:
+        episode.seed = adopted_seed
+    else:
+        first = picked_round(episode.seed, table.rounds + 0) if setting.one_round else 0
+        begin_match(table, hands, deck, episode.seed, first, first if setting.one_round else table.rounds - 1)
+        logs[0, 0], episode.given_until, episode.lacks_history = 0, 0, False
+    for seat in range(table.players):
+        episode.paid[seat] = table.totals[seat]
+
+
+@kernel
+def _end_round(
+    table: Record, hands: Array, deck: Array, episode: Record, logs: Array, sheets: Array, given: Array
+) -> bool:
+    """Note how the round ended, deal the next if one is due, and say whether one was."""
+    sheet = sheets[episode.log]
+    sheet.went_out = BLOCKED if table.hand_sizes[table.seat] else table.seat
+    for seat in range(table.players):
+        sheet.scores[seat] = table.scores[seat]
+    episode.scored = True
+    if table.round == table.last_round:
+        return False
+    table.round += 1
+    if table.round < episode.given_until:
+        for place in range(len(deck)):
+            deck[place] = given[table.round, place]
+    else:
+        shuffle(table, deck, episode.seed)
+    deal(table, hands, deck)
+    episode.log = (episode.log + 1) % len(logs)
+    logs[episode.log, 0], episode.lacks_history = 0, False
+    return True
