@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...game.rules import HOUSE_RULES, Rules
 from ...version import __version__
 from ..entrants import Identity
+from ..findings import Conditions, Curve, Findings, HeadToHead, Measures, RoundRobin
 from ..intervals import Estimate
 from ..measures import MEASURES
-from ..results import Conditions, Evaluation, LearningCurve, Measures, Result, Tournament
 
 LABELS = {
     "win_rate": "Win rate",
@@ -47,15 +47,15 @@ def plain(text: str) -> str:
     return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in text)
 
 
-def title_of(result: Result) -> str:
-    if isinstance(result, Tournament):
+def title_of(result: Findings) -> str:
+    if isinstance(result, RoundRobin):
         return f"Tournament of {len(result.ratings)} bots"
-    if isinstance(result, LearningCurve):
+    if isinstance(result, Curve):
         return plain(f"Checkpoints of {result.run} against {rivals_of(result.last)}")
     return plain(f"{result.bot.name} against {rivals_of(result)}")
 
 
-def rivals_of(result: Evaluation) -> str:
+def rivals_of(result: HeadToHead) -> str:
     names = [rival.name for rival in result.against]
     return (
         f"{len(names)} \N{MULTIPLICATION SIGN} {names[0]}"
@@ -64,10 +64,11 @@ def rivals_of(result: Evaluation) -> str:
     )
 
 
-def facts_of(result: Result) -> dict[str, str]:
+def facts_of(result: Findings) -> dict[str, str]:
     """All that is needed to get the same numbers again, besides the bots."""
     conditions: Conditions = result.conditions
-    each = {Tournament: " for each pairing", LearningCurve: " for each checkpoint"}.get(type(result), "")
+    each = " for each checkpoint" if isinstance(result, Curve) else ""
+    each = " for each pairing" if isinstance(result, RoundRobin) else each
     deals = f"{conditions.deals:,} {'deal' if conditions.deals == 1 else 'deals'}"
     return {
         "Rules": describe_rules(conditions.rules),
@@ -83,39 +84,39 @@ def describe_rules(rules: Rules) -> str:
     return f"{rules.players} players, double-{rules.max_pip}, hands of {rules.tiles_each}, {rounds}, {house}"
 
 
-def checksums_of(result: Result) -> dict[str, str]:
+def checksums_of(result: Findings) -> dict[str, str]:
     """Each rival's checksum, by name."""
     bots: list[Identity] = [bot for _, one in evaluations_in(result) for bot in (one.bot, *one.against)]
     return {plain(bot.name): bot.checksum for bot in bots if bot.checksum}
 
 
-def evaluations_in(result: Result) -> Iterator[tuple[int | None, Evaluation]]:
+def evaluations_in(result: Findings) -> Iterator[tuple[int | None, HeadToHead]]:
     """Every line-up's result, once, with its training steps if it is on a learning curve."""
-    if isinstance(result, Tournament):
+    if isinstance(result, RoundRobin):
         yield from ((None, one) for one in result.cross_table.values())
         for curve in result.curves:
             yield from curve.checkpoints.items()
         return
-    last = result.last if isinstance(result, LearningCurve) else result
-    yield from result.checkpoints.items() if isinstance(result, LearningCurve) else [(None, result)]
+    last = result.last if isinstance(result, Curve) else result
+    yield from result.checkpoints.items() if isinstance(result, Curve) else [(None, result)]
     if last.baseline:
         yield None, last.baseline
 
 
-def verdict_of(result: Result) -> str | None:
-    last = result.last if isinstance(result, LearningCurve) else result
-    return plain(last.verdict) if isinstance(last, Evaluation) and last.verdict else None
+def verdict_of(result: Findings) -> str | None:
+    last = result.last if isinstance(result, Curve) else result
+    return plain(last.verdict) if isinstance(last, HeadToHead) and last.verdict else None
 
 
-def grids_of(result: Result) -> list[Grid]:
-    if isinstance(result, Tournament):
+def grids_of(result: Findings) -> list[Grid]:
+    if isinstance(result, RoundRobin):
         return [ladder_grid(result), cross_grid(result), *map(curve_grid, result.curves)]
-    if isinstance(result, LearningCurve):
+    if isinstance(result, Curve):
         return [curve_grid(result)]
     return [overall_grid(result), seat_grid(result)]
 
 
-def overall_grid(result: Evaluation) -> Grid:
+def overall_grid(result: HeadToHead) -> Grid:
     columns = [(plain(result.bot.name), _cells(result.overall))]
     if result.baseline and result.difference:
         columns.append((plain(result.baseline.bot.name), _cells(result.baseline.overall)))
@@ -126,12 +127,12 @@ def overall_grid(result: Evaluation) -> Grid:
     return Grid("Overall", ["Measure", *(header for header, _ in columns)], rows)
 
 
-def seat_grid(result: Evaluation) -> Grid:
+def seat_grid(result: HeadToHead) -> Grid:
     rows = [[Cell(str(seat)), *_cells(measures)] for seat, measures in enumerate(result.by_seat)]
     return Grid("By seat", ["Seat", *LABELS.values()], rows)
 
 
-def curve_grid(curve: LearningCurve) -> Grid:
+def curve_grid(curve: Curve) -> Grid:
     headers, rows = ["Steps", *LABELS.values()], []
     for steps, result in curve.checkpoints.items():
         gap = [_cell("margin", result.difference["margin"])] if result.difference else []
@@ -141,7 +142,7 @@ def curve_grid(curve: LearningCurve) -> Grid:
     return Grid(plain(f"Learning curve of {curve.run}"), headers, rows)
 
 
-def ladder_grid(result: Tournament) -> Grid:
+def ladder_grid(result: RoundRobin) -> Grid:
     rows = []
     for name, against_anchor in result.against_anchor.items():
         rating = Cell("0", "anchor") if name == result.anchor else _cell("margin", result.ratings[name])
@@ -152,7 +153,7 @@ def ladder_grid(result: Tournament) -> Grid:
     )
 
 
-def cross_grid(result: Tournament) -> Grid:
+def cross_grid(result: RoundRobin) -> Grid:
     def margin(bot: str, rival: str) -> Cell:
         return Cell("") if bot == rival else _cell("margin", result.cross_table[bot, rival].overall["margin"])
 
@@ -162,7 +163,7 @@ def cross_grid(result: Tournament) -> Grid:
     return Grid(title, ["Bot", *map(plain, names)], rows)
 
 
-def to_markdown(result: Result) -> str:
+def to_markdown(result: Findings) -> str:
     blocks = []
     for grid in grids_of(result):
         rows = [[f"{text} ({more})" if more else text for text, more in row] for row in grid.rows]

@@ -5,28 +5,22 @@ from __future__ import annotations
 import base64
 import json
 from importlib import resources
-from typing import NamedTuple
+from pathlib import Path
 
-import jinja2
+from ..findings import Findings
+from . import grids
 
-from ..results import Evaluation, LearningCurve, Result, Tournament
-from . import grids, plots
-from .grids import Grid
-
-_SCORES = (
-    "How many pips {} left holding when a round ended, against {}. Green is a score of zero, the dashed "
-    "line is the mean, and the last bar takes in all higher scores."
-)
+# Every release has written this line of page.html, after its styles and its title.
+_SIGNATURE = b'<p class="kicker">Mexican Train evaluation</p>'
+_SIGNED_WITHIN = 100_000
 
 
-class _Section(NamedTuple):
-    heading: str
-    caption: str
-    plot: bytes
-    grids: list[Grid]
+def to_html(result: Findings) -> str:
+    # Jinja, and the plots' Matplotlib, take longer to import than many an evaluation takes to play.
+    import jinja2
 
+    from .sections import sections_of
 
-def to_html(result: Result) -> str:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
@@ -37,79 +31,13 @@ def to_html(result: Result) -> str:
         facts=grids.facts_of(result),
         verdict=grids.verdict_of(result),
         notes=result.conditions.notes,
-        sections=_sections(result),
+        sections=sections_of(result),
         checksums=grids.checksums_of(result),
         data=json.dumps(result.to_dict()).encode(),
     )
 
 
-def _sections(result: Result) -> list[_Section]:
-    if isinstance(result, Tournament):
-        return _tournament_sections(result)
-    if isinstance(result, Evaluation):
-        return _evaluation_sections(result)
-    points = list(result.checkpoints.items())
-    # The first, the middle and the last, fewer when they coincide.
-    shown = dict(points[index] for index in (0, len(points) // 2, -1))
-    scores = [(f"{steps:,} steps", one) for steps, one in shown.items()]
-    return [_curve_section([result]), _score_section(scores, "a checkpoint was")]
-
-
-def _evaluation_sections(result: Evaluation) -> list[_Section]:
-    bots = [(one.bot.name, one) for one in (result, result.baseline) if one]
-    margins = [(name, one.overall["margin"]) for name, one in bots]
-    if result.difference:
-        margins.append(("paired difference", result.difference["margin"]))
-    seats = [(f"seat {seat}", measures["margin"]) for seat, measures in enumerate(result.by_seat)]
-    axis = "Margin, pips per round"
-    return [
-        _Section(
-            "Overall",
-            f"The margin against {grids.rivals_of(result)}, with its 95% interval.",
-            plots.ladder(margins, axis),
-            [grids.overall_grid(result)],
-        ),
-        _Section(
-            "By seat",
-            f"The margin of {result.bot.name} from each seat. Seat 0 starts the first round.",
-            plots.ladder(seats, axis),
-            [grids.seat_grid(result)],
-        ),
-        _score_section(bots, "the bot was"),
-    ]
-
-
-def _tournament_sections(result: Tournament) -> list[_Section]:
-    rivals = grids.rivals_of(result.against_anchor[result.anchor])
-    return [
-        _Section(
-            "Ladder",
-            "Ratings with 95% intervals: the least-squares fit to every margin in the cross-table. "
-            f"The table's other columns are each bot's play against {rivals}.",
-            plots.ladder(list(result.ratings.items()), "Rating, pips per round above the anchor"),
-            [grids.ladder_grid(result)],
-        ),
-        _Section(
-            "Cross-table",
-            "The margin of each row's bot, alone against a table of the column's. Blue favours the row.",
-            plots.heat_map(result),
-            [grids.cross_grid(result)],
-        ),
-        _score_section(list(result.against_anchor.items()), "each bot was"),
-        *([_curve_section(list(result.curves))] if result.curves else []),
-    ]
-
-
-def _score_section(results: list[tuple[str, Evaluation]], subject: str) -> _Section:
-    caption = _SCORES.format(subject, grids.rivals_of(results[0][1]))
-    return _Section("Score distributions", caption, plots.score_distributions(results), [])
-
-
-def _curve_section(curves: list[LearningCurve]) -> _Section:
-    caption = (
-        f"Each checkpoint against {grids.rivals_of(curves[0].last)}, with 95% bands. "
-        "All of them played the same deals."
-    )
-    return _Section(
-        "Learning curve", caption, plots.learning_curves(curves), [*map(grids.curve_grid, curves)]
-    )
+def is_report(path: Path) -> bool:
+    """Whether this file is a page that `to_html` made."""
+    with open(path, "rb") as file:
+        return _SIGNATURE in file.read(_SIGNED_WITHIN)

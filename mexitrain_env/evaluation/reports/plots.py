@@ -16,8 +16,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from ..findings import Curve, HeadToHead, RoundRobin
 from ..intervals import Estimate
-from ..results import Evaluation, LearningCurve, Tournament
 from .grids import plain
 
 Arguments = ParamSpec("Arguments")
@@ -90,7 +90,7 @@ def ladder(rows: Sequence[tuple[str, Estimate]], axis_label: str) -> Figure:
 
 
 @_as_svg
-def heat_map(result: Tournament) -> Figure:
+def heat_map(result: RoundRobin) -> Figure:
     names = list(result.ratings)
     margins = np.full((len(names), len(names)), np.nan)
     figure = Figure(figsize=(_WIDTH, 1.5 + 0.55 * len(names)))
@@ -119,7 +119,7 @@ def heat_map(result: Tournament) -> Figure:
 
 
 @_as_svg
-def score_distributions(results: Sequence[tuple[str, Evaluation]]) -> Figure:
+def score_distributions(results: Sequence[tuple[str, HeadToHead]]) -> Figure:
     """A histogram of each bot's round scores, on shared axes. Scores of zero have a bar of their own."""
     shares = [np.array(result.score_counts) / sum(result.score_counts) for _, result in results]
     top = max(*(int(np.searchsorted(np.cumsum(share), 0.99)) for share in shares), 10)
@@ -148,7 +148,7 @@ def score_distributions(results: Sequence[tuple[str, Evaluation]]) -> Figure:
 
 
 @_as_svg
-def learning_curves(curves: Sequence[LearningCurve]) -> Figure:
+def learning_curves(curves: Sequence[Curve]) -> Figure:
     figure = Figure(figsize=(_WIDTH, 3.6))
     margins, wins = figure.subplots(1, 2)
     last = curves[0].last

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...version import __version__
+from ..findings import RESULT_VERSION, Findings, HeadToHead, Measures, RoundRobin
 from ..measures import MEASURES
-from ..results import RESULT_VERSION, Evaluation, Measures, Result, Tournament
 from .grids import evaluations_in, plain
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -21,7 +21,7 @@ _COLUMNS = (
 )
 
 
-def to_csv(result: Result) -> str:
+def to_csv(result: Findings) -> str:
     conditions = result.conditions
     shared = {
         "matches": conditions.matches,
@@ -42,8 +42,8 @@ def to_csv(result: Result) -> str:
     return text.getvalue()
 
 
-def _rows(result: Result) -> Iterator[dict[str, Any]]:
-    if isinstance(result, Tournament):
+def _rows(result: Findings) -> Iterator[dict[str, Any]]:
+    if isinstance(result, RoundRobin):
         for name, one in result.against_anchor.items():
             yield {"row": "rating", **_bots(one), **_numbers({"rating": result.ratings[name]})}
     for steps, one in evaluations_in(result):
@@ -55,7 +55,7 @@ def _rows(result: Result) -> Iterator[dict[str, Any]]:
             yield {"row": "difference", "baseline": one.baseline.bot.name, **who, **_numbers(one.difference)}
 
 
-def _bots(result: Evaluation) -> dict[str, Any]:
+def _bots(result: HeadToHead) -> dict[str, Any]:
     rivals = result.against[:1] if len(set(result.against)) == 1 else result.against
     checksums = [rival.checksum or "none" for rival in rivals]
     return {
