@@ -16,3 +16,8 @@ def list_checkpoints(run: Path) -> dict[int, Path]:
     """A run's checkpoints by their training steps, oldest first."""
     paths = sorted((run / CHECKPOINTS).glob("step-" + "[0-9]" * 12 + ".safetensors"))
     return {int(path.stem.removeprefix("step-")): path for path in paths}
+
+
+def policy_files(run: Path) -> list[Path]:
+    """Its best rival and its checkpoints."""
+    return [run / BEST_RIVAL, *list_checkpoints(run).values()]

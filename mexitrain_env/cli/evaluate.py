@@ -52,7 +52,8 @@ def command(bot: str, against: tuple[str, ...], all_checkpoints: bool, **options
         )
     rivals = [name for text in against for name in _split(text)]
     measure: Any = learning_curve if all_checkpoints else evaluate
-    measure_and_show(functools.partial(measure, bot, rivals), **options)
+    named = [bot, *rivals, *filter(None, [options["baseline"]])]
+    measure_and_show(functools.partial(measure, bot, rivals), named, **options)
 
 
 def _split(text: str) -> list[str]:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import _thread
 import contextlib
+import io
 import pkgutil
 import sys
-import threading
-from collections.abc import Iterator
 from importlib import metadata
 from typing import Any
 
@@ -15,6 +13,7 @@ import click
 
 from ..errors import MexitrainError
 from ..version import __version__
+from . import stopping
 
 _OWN_COMMANDS = {
     "eval": "mexitrain_env.cli.evaluate:command",
@@ -31,25 +30,20 @@ def _commands() -> dict[str, str]:
     return added | _OWN_COMMANDS
 
 
-@contextlib.contextmanager
-def _no_lost_interrupts() -> Iterator[None]:
-    """Python drops a Ctrl-C that lands in one of the compiler's callbacks, so press it again."""
-    usual = sys.unraisablehook
-
-    def press_again(dropped: sys.UnraisableHookArgs) -> None:
-        if dropped.exc_type is KeyboardInterrupt:
-            threading.Timer(0.05, _thread.interrupt_main).start()
-        else:
-            usual(dropped)
-
-    sys.unraisablehook = press_again
-    try:
-        yield
-    finally:
-        sys.unraisablehook = usual
+def _accept_any_text() -> None:
+    """A name that the console's encoding lacks is shown as an escape, such as \\u674e, and ends nothing."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            with contextlib.suppress(io.UnsupportedOperation):  # Our caller has begun to read it.
+                stream.reconfigure(errors="backslashreplace")
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run as the program. `main.main()`, which click's test runner calls, never ends the process."""
+        with stopping.watchdog():
+            return super().__call__(*arguments, **keywords)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(_commands())
 
@@ -58,13 +52,20 @@ class _Commands(click.Group):
         return pkgutil.resolve_name(target) if target else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        _accept_any_text()
         try:
-            with _no_lost_interrupts():
+            with stopping.handling_signals():
                 return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
             raise
         except (MexitrainError, OSError) as error:
             raise click.ClickException(str(error)) from None
+        except (KeyboardInterrupt, Exception) as error:
+            # An interrupt that lands inside a library can come out of it as any other exception.
+            if isinstance(error, Exception) and not stopping.requested():
+                raise
+            click.echo("Interrupted.", err=True)
+            sys.exit(stopping.exit_status())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import json
+import os
 import random
 import sys
-import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
+from numba.core import event
 
+from ..bots.run_folder import policy_files
 from ..errors import MexitrainError
-from ..evaluation import Interrupted, tables
+from ..evaluation import Interrupted
+from ..evaluation.reports import grids, page
 from ..evaluation.results import Result
-from ..files import write_atomically
+from ..evaluation.running import Progress
+from ..files import check_writable, write_atomically
+from . import stopping
+from .naming import check_not_a_source
 from .options import rule_options
 
 REPORT_PAGE = "index.html"
-INTERRUPTED_STATUS = 130
 
 _STDOUT = Path("-")
 
@@ -56,6 +61,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def measure_and_show(
     measure: Callable[..., Result],
+    bots: Sequence[str],
     *,
     as_json: bool,
     markdown: bool,
@@ -63,51 +69,108 @@ def measure_and_show(
     report: Path | None,
     **settings: Any,
 ) -> None:
-    """Call `measure` with the settings. Only the result reaches stdout, whatever a user's bot prints."""
-    from .result_display import print_grids, progress_display  # Rich would slow down --help.
+    """Call `measure`, which loads `bots`, with the settings. Only the result reaches stdout."""
+    from .result_display import progress_display  # Rich would slow down --help.
 
     if as_json + markdown + (csv == _STDOUT) > 1:
         raise MexitrainError("--json, --markdown and --csv - each take over the output. Give only one")
-    files: dict[Path, Callable[[Result], str]] = {}
-    if csv and csv != _STDOUT:
-        files[csv] = lambda result: result.to_csv()
-    if report:
-        files[report / REPORT_PAGE] = lambda result: result.to_html()
-    for path in files:
-        _check_writable(path)
+    files = _files_to_write(None if csv == _STDOUT else csv, report, bots)
 
     # A user's bot may well draw on the global streams, and the same command must give the same numbers.
     random.seed(settings["seed"])
     np.random.seed(settings["seed"] % 2**32)
     try:
-        with contextlib.redirect_stdout(sys.stderr), progress_display() as progress:
+        with (
+            contextlib.redirect_stdout(sys.stderr),
+            progress_display() as display,
+            _keeping_results(display) as progress,
+        ):
             result = measure(progress=progress, **settings)
     except Interrupted as interruption:
         result = interruption.result
     except KeyboardInterrupt:
-        click.echo("Interrupted before the first deal was finished: nothing was measured.", err=True)
-        sys.exit(INTERRUPTED_STATUS)
+        _say_nothing_was_measured()
+        sys.exit(stopping.exit_status())
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow encoding must not cost a finished run.
-        sys.stdout.reconfigure(errors="replace")
+    # The files come first, because a reader such as `head` may close stdout.
+    try:
+        for path, render in files.items():
+            write_atomically(path, render(result).encode())
+            click.echo(f"Wrote {click.format_filename(path)}", err=True)
+    finally:
+        _show(result, as_json, markdown, csv)
+    if result.conditions.interrupted:
+        sys.exit(stopping.exit_status())
+
+
+def _show(result: Result, as_json: bool, markdown: bool, csv: Path | None) -> None:
+    from .result_display import print_grids
+
     if as_json or csv == _STDOUT:
         click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result.to_csv().rstrip("\n"))
         for note in result.conditions.notes:
-            click.echo(tables.plain(note), err=True)
+            click.echo(grids.plain(note), err=True)
     elif markdown:
         click.echo(result.to_markdown())
     else:
         print_grids(result)
-    for path, render in files.items():
-        write_atomically(path, render(result).encode())
-        click.echo(f"Wrote {click.format_filename(path)}", err=True)
-    if result.conditions.interrupted:
-        sys.exit(INTERRUPTED_STATUS)
 
 
-def _check_writable(path: Path) -> None:
-    """Find out now, and not after a long run. Nothing is left behind."""
-    try:
-        tempfile.TemporaryFile(dir=next(folder for folder in path.parents if folder.exists())).close()
-    except OSError as error:
-        raise MexitrainError(f"{path}: cannot be written: {error.strerror}. Choose another place") from None
+def _files_to_write(
+    csv: Path | None, report: Path | None, bots: Sequence[str]
+) -> dict[Path, Callable[[Result], str]]:
+    """Each with what renders it. One that would be refused is refused now, and not after a long run."""
+    files: dict[Path, Callable[[Result], str]] = {}
+    if csv:
+        files[csv] = lambda result: result.to_csv()
+    if report:
+        index = report / REPORT_PAGE
+        if csv and Path(os.path.realpath(csv)) in (real := Path(os.path.realpath(index)), *real.parents):
+            raise MexitrainError(f"{csv}: is needed for --report. Choose another name for --csv")
+        if os.path.isfile(index) and not page.is_report(index):
+            raise MexitrainError(
+                f"{index}: is not a mexitrain report, and would be lost. Move it, or choose another folder"
+            )
+        files[index] = lambda result: result.to_html()
+    sources = [file for bot in map(Path, bots) for file in (bot, *policy_files(bot))]
+    for path in files:
+        check_writable(path)
+        check_not_a_source(path, *sources)
+    return files
+
+
+class _Compiler(event.Listener):
+    depth = 0  # above 0 while any thread is compiling a kernel
+
+    def on_start(self, _event: object) -> None:
+        self.depth += 1
+
+    def on_end(self, _event: object) -> None:
+        self.depth -= 1
+
+
+@contextlib.contextmanager
+def _keeping_results(display: Progress) -> Iterator[Progress]:
+    """Let a stopped command take the time that it needs to show its results, if it can have any.
+
+    It has none before the first progress, nor while the compiler runs, which is during the first deal.
+    """
+    compiler, has_played = _Compiler(), False
+
+    def progress(played: int, total: int) -> None:
+        nonlocal has_played
+        has_played = True
+        display(played, total)
+
+    def wait_for_results() -> None:
+        while has_played and not compiler.depth:
+            time.sleep(0.05)
+        _say_nothing_was_measured()
+
+    stopping.before_cutting_off(wait_for_results)
+    with event.install_listener("numba:compile", compiler):
+        yield progress
+
+
+def _say_nothing_was_measured() -> None:
+    click.echo("Interrupted before the first deal was finished: nothing was measured.", err=True)

@@ -9,20 +9,24 @@ import click
 
 from ..bots.run_folder import BEST_RIVAL
 from ..errors import MexitrainError
+from ..files import check_writable
 
 force_option = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 
 
 def check_output(out: Path, force: bool, *sources: Path) -> None:
     """Refuse to replace one of the command's sources, or, unless forced, any file."""
-    if not out.exists():
-        return
-    if not out.is_file():
+    if out.exists() and not out.is_file():
         raise MexitrainError(f"{out}: is not a plain file. Give the name of the file to write")
-    if any(source.exists() and out.samefile(source) for source in sources):
-        raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
-    if not force:
+    check_not_a_source(out, *sources)
+    check_writable(out)
+    if out.exists() and not force:
         raise MexitrainError(f"{out}: already exists. Choose another name, or add --force to replace it")
+
+
+def check_not_a_source(out: Path, *sources: Path) -> None:
+    if os.path.exists(out) and any(os.path.exists(source) and out.samefile(source) for source in sources):
+        raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
 
 
 def short_name(bot: str) -> str:

@@ -7,9 +7,11 @@ from typing import Any
 
 import click
 
-from ..bots.loading import BUILT_IN
 from ..evaluation.round_robin import MATCHES_A_PAIRING, tournament
 from .measuring import measure_and_show, measuring_options
+
+# The grandmaster is too slow to join unasked.
+_LADDER = ("random", "greedy", "strategist", "easy", "medium", "champion")
 
 
 @click.command("tournament")
@@ -26,11 +28,12 @@ def command(bots: tuple[str, ...], **options: Any) -> None:
     """Rate several bots, with a cross-table and 95% intervals.
 
     Each BOT, which is anything that `eval` takes, plays alone against a table of each other one. With
-    none named, all the built-in bots play. Ctrl-C prints what has been measured so far.
+    none named, random, greedy, strategist, easy, medium and champion play. Ctrl-C prints what has been
+    measured so far.
 
     \b
     Examples:
       mexitrain tournament greedy strategist champion runs/new --report report
       mexitrain tournament runs/a runs/b greedy --anchor greedy --csv results.csv
     """
-    measure_and_show(functools.partial(tournament, bots or BUILT_IN), **options)
+    measure_and_show(functools.partial(tournament, bots or _LADDER), bots, **options)
