@@ -11,7 +11,7 @@ from pathlib import Path
 from strength import show
 
 from mexitrain_env.evaluation import evaluate
-from mexitrain_training.launch import Outcome, launch
+from mexitrain_training.launch import launch
 from mexitrain_training.recipe_files import load_recipe
 
 # Only the last checkpoint is saved, so none is picked for its luck.
@@ -34,8 +34,7 @@ def main() -> None:
     print("| Change | Margin | Matches won |\n| --- | ---: | ---: |")
     for name, overrides in CHANGES.items():
         with tempfile.TemporaryDirectory() as run:
-            if launch(load_recipe("selfplay", SHARED + overrides), Path(run)) is not Outcome.FINISHED:
-                return
+            launch(load_recipe("selfplay", SHARED + overrides), Path(run))
             show(name, evaluate(run, "strategist", matches=MATCHES, seed=SEED))
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import importlib.util
+import signal
 from pathlib import Path
 
 import click
 
+from mexitrain_env.cli import stopping
 from mexitrain_env.errors import MexitrainError, missing_extra
 
 _NEEDS = ("torch", "sb3_contrib", "tensorboard", "tomli_w")
@@ -22,18 +24,24 @@ _NEEDS = ("torch", "sb3_contrib", "tensorboard", "tomli_w")
 )
 @click.option("--resume", is_flag=True, help="Go on from the folder's newest checkpoint, if it has one.")
 @click.option("--overwrite", is_flag=True, help="Delete the run that is in the folder, and start again.")
-def command(recipe: str, out: Path, overrides: tuple[str, ...], resume: bool, overwrite: bool) -> None:
+@click.option("--trust", is_flag=True, help="Let the recipe's players run code: module:attribute, or a .zip.")
+def command(
+    recipe: str, out: Path, overrides: tuple[str, ...], resume: bool, overwrite: bool, trust: bool
+) -> None:
     """Train a rival from RECIPE, and show how it fares against the bots.
 
-    RECIPE is a TOML file, or one of quick, mlp, selfplay, easy, medium, champion and exploiter.
-    Ctrl-C saves and stops.
+    RECIPE is a TOML file, or one of quick, mlp, selfplay, finetune, easy, medium, champion and exploiter.
+    Ctrl-C saves and stops, with exit status 130.
 
     \b
     Examples:
       mexitrain train quick --out runs/quick
       mexitrain train selfplay --out runs/knock --set rules.knock=true --set steps=5e6
       mexitrain train runs/knock/config.toml --out runs/knock --resume
+      mexitrain train finetune --out runs/ours --set init=champion --set rules.players=3
     """
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # A job script may stop its background run so.
+        signal.signal(signal.SIGINT, stopping.interrupt)
     if resume and overwrite:
         raise MexitrainError("--resume keeps the run and --overwrite deletes it. Give only one of them")
     if not all(map(importlib.util.find_spec, _NEEDS)):
@@ -42,12 +50,9 @@ def command(recipe: str, out: Path, overrides: tuple[str, ...], resume: bool, ov
 
     settings = load_recipe(recipe, overrides)
 
-    from .launch import Outcome, launch
+    from .launch import launch
     from .summary import summary_lines
 
-    outcome = launch(settings, out, resume, overwrite)
-    if outcome is Outcome.STOPPED:
-        click.echo(f"Stopped and saved in {out}. To go on, run the same command with --resume.")
-    elif outcome is Outcome.FINISHED:
+    if launch(settings, out, resume, overwrite, trust):
         for line in summary_lines(out, settings):
             click.echo(line)

@@ -13,6 +13,9 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from mexitrain_env.errors import MexitrainError
 
+# Ours end in the time in nanoseconds. Those of torch's SummaryWriter end in a host's name and more.
+EVENT_FILES = f"events.out.tfevents.{'[0-9]' * 19}"
+
 
 class EventLog:
     """Writes as it is called. SummaryWriter uses a thread, which a full disk ends with a traceback."""

@@ -5,13 +5,17 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import distributed
 
+from mexitrain_env.errors import MexitrainError
+
 from .torch_state import pick_device
+
+_ADVICE = "To go on from the last checkpoint, start every node again with --resume"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,14 +23,21 @@ class Ranks:
     rank: int
     count: int
     device: torch.device
+    launcher: int = dataclasses.field(default_factory=os.getppid)
 
-    def total(self, numbers: Sequence[int]) -> list[int]:
-        """Each number, summed over the ranks."""
+    def total(self, number: int) -> int:
+        """The sum over the ranks."""
+        # A killed torchrun leaves its workers running, and rank 0 would go on holding the run folder.
+        if distributed.is_torchelastic_launched() and os.getppid() != self.launcher:
+            raise MexitrainError(f"torchrun has gone. {_ADVICE}")
         if self.count == 1:
-            return list(numbers)
-        sums = torch.tensor(numbers, dtype=torch.int64, device=self.device)
-        distributed.all_reduce(sums)
-        return sums.tolist()
+            return number
+        summed = torch.tensor(number, dtype=torch.int64, device=self.device)
+        distributed.all_reduce(summed)
+        return int(summed)
+
+    def agree_on(self, value: Any) -> bool:
+        return self.total(int(value == self.from_first(value))) == self.count
 
     def from_first(self, value: Any) -> Any:
         """Rank 0's value, so that the others need not see its disk."""
@@ -51,5 +62,12 @@ def join_ranks(device_name: str) -> Iterator[Ranks]:
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Ranks(distributed.get_rank(), distributed.get_world_size(), device)
+    except RuntimeError as error:
+        # Gloo's errors have no class of their own.
+        if not isinstance(error, distributed.DistError) and "gloo" not in str(error):
+            raise
+        raise MexitrainError(
+            f"lost contact with another rank, which has stopped or failed. {_ADVICE}"
+        ) from error
     finally:
         distributed.destroy_process_group()

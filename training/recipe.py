@@ -57,6 +57,7 @@ class Network(Document):
 class _Recipe(Document):
     version: Annotated[Count, Field(ge=1, le=RECIPE_VERSION)] = RECIPE_VERSION
     seed: Seed = 0
+    init: Annotated[str, Field(min_length=1)] | None = None
     steps: Steps = 1_000_000
     device: Annotated[Literal["cpu", "cuda", "auto"], AnyCase] = "cpu"
     threads: Annotated[Count, Field(ge=1, le=MAX_THREADS)] = 1
@@ -123,7 +124,7 @@ class ScorerNetwork(Network):
         return tuple(feature for feature in FEATURES if feature in read - dropped)
 
 
-class Opponents(Document):
+class OpponentWeights(Document):
     """One seat always learns. Each other seat is drawn afresh for every round, by these weights."""
 
     current: Weight = 1.0
@@ -147,7 +148,7 @@ class SelfPlayRecipe(_Recipe):
     trainer: Annotated[Literal["selfplay"], BeforeValidator(trainer_name)]
     network: ScorerNetwork = ScorerNetwork()
     selfplay: SelfPlaySettings = SelfPlaySettings()
-    opponents: Opponents = Opponents()
+    opponents: OpponentWeights = OpponentWeights()
 
 
 Recipe = SB3Recipe | SelfPlayRecipe

@@ -53,22 +53,28 @@ def load_recipe(recipe: PathLike, overrides: Sequence[str] = ()) -> Recipe:
     return RECIPE_TYPES[trainer].read(data, source)
 
 
+def settings_of(recipe: Recipe) -> dict[str, Any]:
+    """Every setting, so that a later change of a default cannot change what a stored recipe means.
+
+    What the first release lacked is there only when it is used, so that other runs read as they did.
+    """
+    rules = {name: value for name, value in recipe.rules.to_rules().to_dict().items() if value is not None}
+    return recipe.model_dump(exclude_none=True) | {"rules": rules}
+
+
 def recipe_as_toml(recipe: Recipe) -> str:
-    """Every setting, so that a later change of a default cannot change what the file means."""
     import tomli_w
 
-    return tomli_w.dumps(recipe.model_dump(exclude_none=True))
+    return tomli_w.dumps(settings_of(recipe))
 
 
-def check_fits_run(recipe: Recipe, stored: Recipe, folder: PathLike) -> None:
-    given, original = (dict(_flatten(one.model_dump())) for one in (recipe, stored))
-    for key in ["trainer", *given, *original]:
-        if key not in FREE_ON_RESUME and given.get(key) != original.get(key):
-            raise MexitrainError(
-                f"{folder}: cannot resume: {key} is {shown(given.get(key))}, but the run began with "
-                f"{shown(original.get(key))}. Resume with its own config.toml, or choose a new --out. "
-                f"Only these may change: {', '.join(FREE_ON_RESUME)}"
-            )
+def first_difference(one: Recipe, other: Recipe, ignored: Sequence[str] = ()) -> tuple[str, Any, Any] | None:
+    """A key that differs, and its two values. To ignore a key is also to ignore those under it."""
+    mine, theirs = (dict(_flatten(settings_of(recipe))) for recipe in (one, other))
+    for key in ["trainer", *mine, *theirs]:
+        if mine.get(key) != theirs.get(key) and not any(f"{key}.".startswith(f"{name}.") for name in ignored):
+            return key, mine.get(key), theirs.get(key)
+    return None
 
 
 def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -81,7 +87,8 @@ def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 def _apply(data: dict[str, Any], override: str) -> None:
     path, equals, text = override.partition("=")
-    *sections, last = keys = [key.strip() for key in path.split(".")]
+    # All that follows `opponents.bots` is one player's name, which may hold dots.
+    *sections, last = keys = [key.strip() for key in path.split(".", 2)]
     if not equals or not all(keys):
         raise MexitrainError(f"--set {shown(override)}: write it as key=value, such as --set ppo.epochs=2")
     for section in sections:
@@ -92,7 +99,7 @@ def _apply(data: dict[str, Any], override: str) -> None:
         value = parse_toml(f"value = {text}", "--set")["value"]
     except MexitrainError:  # A shell takes the quotes off a word.
         value = text.strip()
-    data[_as_spelled(data, last)] = value
+    data[last.strip("\"'") if len(sections) == 2 else _as_spelled(data, last)] = value
 
 
 def _as_spelled(data: Mapping[str, Any], key: str) -> str:

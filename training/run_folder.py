@@ -1,21 +1,27 @@
-"""Claiming a folder for a run: new, resumed or overwritten."""
+"""Claiming a folder for a run: new, resumed or overwritten. Only what a run wrote is ever replaced."""
 
 from __future__ import annotations
 
 import contextlib
-import shutil
+import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import filelock
 
+from mexitrain_env.bots.loading import BUILT_IN
+from mexitrain_env.bots.rival import Rival
 from mexitrain_env.bots.rival_file import TrainerState, read_checkpoint
-from mexitrain_env.bots.run_folder import BEST_RIVAL, CHECKPOINTS, list_checkpoints
-from mexitrain_env.errors import MexitrainError
-from mexitrain_env.files import write_atomically
+from mexitrain_env.bots.run_folder import BEST_RIVAL, CHECKPOINTS, checkpoint_path, list_checkpoints
+from mexitrain_env.errors import MexitrainError, shown
+from mexitrain_env.files import HALF_WRITTEN, check_writable, write_atomically
 
+from .event_log import EVENT_FILES
+from .fine_tuning import load_init
+from .opponents import Opponents, names_in
 from .recipe import Recipe
-from .recipe_files import check_fits_run, load_recipe, recipe_as_toml
+from .recipe_files import FREE_ON_RESUME, first_difference, load_recipe, recipe_as_toml
 
 CONFIG = "config.toml"
 CURVE = "learning-curve.png"
@@ -23,73 +29,145 @@ TENSORBOARD = "tensorboard"
 STATE_VERSION = 1
 
 _LOCK = ".lock"
-_HALF_WRITTEN = ".*.partial"
+
+
+class Start(NamedTuple):
+    """Where training begins: at a checkpoint, at a recipe's `init`, which has no state, or at neither."""
+
+    rival: Rival | None
+    state: TrainerState | None
 
 
 @contextlib.contextmanager
-def claim(folder: Path, recipe: Recipe, resume: bool, overwrite: bool) -> Iterator[TrainerState | None]:
-    """Hold the folder against other runs, and give the state to go on from, if there is one."""
+def claim(
+    folder: Path, recipe: Recipe, opponents: Opponents, resume: bool, overwrite: bool
+) -> Iterator[Start]:
+    """Hold the folder against other runs. A refusal leaves it as it was."""
+    stored = _stored_recipe(folder, recipe)
+    if stored and not (resume or overwrite):
+        raise MexitrainError(
+            f"{folder}: already holds a run. Add --resume or --overwrite, or choose a new --out"
+        )
+    init = None if resume and list_checkpoints(folder) else load_init(recipe)
+    keeps_config = stored is not None and not _is_as_written(folder / CONFIG, stored)
+    if stored and overwrite:
+        _check_overwrite(folder, recipe, stored if keeps_config else recipe)
+    for path in (folder / BEST_RIVAL, folder / CURVE, checkpoint_path(folder, 0)):
+        check_writable(path)
     folder.mkdir(parents=True, exist_ok=True)
-    _check_contents(folder, resume, overwrite)
-    lock = filelock.FileLock(folder / _LOCK)
+    with _locked(folder):
+        start = Start(init, None)
+        if overwrite:
+            for path in _files_of_run(folder):
+                path.unlink(missing_ok=True)
+        elif stored:
+            start = _newest_checkpoint(folder) or start
+            _check_resumable(folder, recipe, stored, opponents, start.state)
+        for leftover in [*folder.glob(HALF_WRITTEN), *(folder / CHECKPOINTS).glob(HALF_WRITTEN)]:
+            leftover.unlink()
+        if not keeps_config:
+            write_atomically(folder / CONFIG, recipe_as_toml(recipe).encode())
+        yield start
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
     try:
-        lock.acquire(blocking=False)
+        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
     except filelock.Timeout:
         raise MexitrainError(
             f"{folder}: another run is writing there. Stop it, or choose a new --out"
         ) from None
-    try:
-        state = None
-        if overwrite:
-            _clear(folder)
-        elif (folder / CONFIG).exists():
-            check_fits_run(recipe, load_recipe(folder / CONFIG), folder)
-            state = _newest_state(folder)
-        for leftover in [*folder.glob(_HALF_WRITTEN), *(folder / CHECKPOINTS).glob(_HALF_WRITTEN)]:
-            leftover.unlink()
-        write_atomically(folder / CONFIG, recipe_as_toml(recipe).encode())
-        yield state
-    finally:
-        lock.release()
+    with lock:
+        yield
 
 
-def _check_contents(folder: Path, resume: bool, overwrite: bool) -> None:
-    if all(path.name == _LOCK or path.match(_HALF_WRITTEN) for path in folder.iterdir()):
-        return
+def _stored_recipe(folder: Path, recipe: Recipe) -> Recipe | None:
+    """The recipe of the run that is in the folder, or None if the folder is new or empty."""
+    if all(path.name == _LOCK or path.match(HALF_WRITTEN) for path in folder.glob("*")):
+        return None
     try:
-        load_recipe(folder / CONFIG)
-    except MexitrainError as error:
-        cause = error if (folder / CONFIG).exists() else f"it has no {CONFIG}"
+        if not (folder / CONFIG).exists():
+            raise MexitrainError(f"it has no {CONFIG}")
+        stored = load_recipe(folder / CONFIG)
+        # A recipe alone is the user's, unless it is all that this very run wrote before it was killed.
+        has_begun = list_checkpoints(folder) or _event_files(folder)
+        is_alone = not any((folder / name).exists() for name in (BEST_RIVAL, CURVE))
+        if not has_begun and not (is_alone and _is_as_written(folder / CONFIG, recipe)):
+            raise MexitrainError(f"its {CONFIG} was not written by a run")
+    except MexitrainError as cause:
         raise MexitrainError(
-            f"{folder}: is not empty and not a run folder ({cause}). Choose a new --out"
+            f"{folder}: is not empty and not a run folder ({cause}). "
+            f"Choose a new --out, such as {folder / 'run'}"
         ) from None
-    if not (resume or overwrite):
+    return stored
+
+
+def _is_as_written(config: Path, recipe: Recipe) -> bool:
+    return config.read_bytes() == recipe_as_toml(recipe).encode()
+
+
+def _event_files(folder: Path) -> list[Path]:
+    return list((folder / TENSORBOARD).glob(EVENT_FILES))
+
+
+def _files_of_run(folder: Path) -> list[Path]:
+    """What marks the folder as a run comes last, so that a kill half-way leaves one that can be cleared."""
+    return [folder / BEST_RIVAL, folder / CURVE, *list_checkpoints(folder).values(), *_event_files(folder)]
+
+
+def _check_overwrite(folder: Path, recipe: Recipe, config_afterwards: Recipe) -> None:
+    if first_difference(recipe, config_afterwards):
         raise MexitrainError(
-            f"{folder}: already holds a run. Add --resume or --overwrite, or choose a new --out"
+            f"{folder / CONFIG}: has been edited, and this run would replace it with other settings. "
+            "Choose a new --out, or train with that file as it is"
         )
+    doomed = {os.path.realpath(path) for path in (folder, *_files_of_run(folder))}
+    for name in [recipe.init, *(name for names in names_in(recipe).values() for name in names)]:
+        if name and os.path.realpath(name) in doomed and name not in BUILT_IN:
+            raise MexitrainError(
+                f"{name}: this run reads it, and --overwrite would delete it. Choose a new --out"
+            )
 
 
-def _clear(folder: Path) -> None:
-    """Remove what a run writes, and leave whatever else the user keeps there."""
-    for checkpoint in list_checkpoints(folder).values():
-        checkpoint.unlink()
-    shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
-    for name in (BEST_RIVAL, CURVE):
-        (folder / name).unlink(missing_ok=True)
+def _check_resumable(
+    folder: Path, recipe: Recipe, stored: Recipe, opponents: Opponents, state: TrainerState | None
+) -> None:
+    """Players are judged by checksum. The first release recorded none, so its runs are judged by name."""
+    recorded = state.values.get("checksums") if state else None
+    by_checksum = (*names_in(recipe), "init") if recorded or not state else ()
+    try:
+        if difference := first_difference(recipe, stored, (*FREE_ON_RESUME, *by_checksum)):
+            key, given, original = difference
+            raise MexitrainError(f"{key} is {shown(given)}, but the run began with {shown(original)}")
+        if recorded:
+            opponents.check_same_as(recorded)
+        # The file behind an unchanged `init` is no longer needed.
+        if recorded and recipe.init != stored.init:
+            init = load_init(recipe)
+            if (init and init.checksum) != recorded["init"]:
+                raise MexitrainError(
+                    f"init is {shown(recipe.init)}, but the run began with {shown(stored.init)}"
+                )
+    except MexitrainError as error:
+        raise MexitrainError(
+            f"{folder}: cannot resume: {error}. Resume with its own {CONFIG} and players, or choose a new "
+            f"--out. Only these may change: {', '.join(FREE_ON_RESUME)}"
+        ) from None
 
 
-def _newest_state(folder: Path) -> TrainerState | None:
+def _newest_checkpoint(folder: Path) -> Start | None:
     checkpoints = list_checkpoints(folder)
     if not checkpoints:
         return None
     newest = checkpoints[max(checkpoints)]
     advice = "Move it away to resume from the checkpoint before it"
     try:
-        state = read_checkpoint(newest)[1]
+        rival, state = read_checkpoint(newest)
     except MexitrainError as error:
         raise MexitrainError(f"{error}. {advice}") from None
     if state is None:
         raise MexitrainError(f"{newest}: is an exported rival, without the trainer's state. {advice}")
     if state.values.get("version") != STATE_VERSION:
         raise MexitrainError(f"{newest}: was written by a newer release. Upgrade mexitrain")
-    return state
+    return Start(rival, state)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import torch
 from torch import nn
 
 from mexitrain_env.core.table import Array
 from mexitrain_env.errors import MexitrainError
+
+Layers: TypeAlias = tuple[tuple[Array, Array], ...]  # weights and biases, as a `Rival` has them
 
 
 def pick_device(name: str, local_rank: int = 0) -> torch.device:
@@ -36,10 +39,17 @@ def mlp(inputs: int, hidden: Iterable[int]) -> nn.Sequential:
     return nn.Sequential(*layers, last)
 
 
-def layers_of(network: nn.Sequential) -> tuple[tuple[Array, Array], ...]:
+def layers_of(network: nn.Sequential) -> Layers:
     return tuple(
         (to_array(layer.weight), to_array(layer.bias)) for layer in network if isinstance(layer, nn.Linear)
     )
+
+
+def load_layers(network: nn.Module, layers: Layers) -> None:
+    """Reverse `layers_of`."""
+    linear = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+    for layer, (weights, biases) in zip(linear, layers, strict=True):
+        layer.load_state_dict({"weight": torch.tensor(weights), "bias": torch.tensor(biases)})
 
 
 def state_arrays(model: nn.Module, optimiser: torch.optim.Optimizer) -> dict[str, Array]:

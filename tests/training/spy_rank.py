@@ -16,7 +16,7 @@ trainer.ActorCritic = lambda settings: models.append(build(settings)) or models[
 trainer.play_rounds = lambda roster, rounds, threads: (
     seeds.append(rounds.seeds.tolist()) or play(roster, rounds, threads)
 )
-Run.save = lambda *arguments: saves.append(save(*arguments))
+Run.save = lambda *arguments: saves.append(save(*arguments)) or saves[-1]
 
 main(sys.argv[2:], standalone_mode=False)
 report = {"weights": models[0].to_rival(Rules()).checksum, "seeds": seeds, "saves": len(saves)}

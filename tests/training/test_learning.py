@@ -39,7 +39,7 @@ def test_a_short_run_learns_and_leaves_a_whole_run_folder(recipe, tmp_path):
 @pytest.mark.parametrize("recipe", ["quick", "mlp"])
 def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
     settings = load_recipe(recipe, TINY[recipe])
-    model = build_model(settings, torch.device("cpu"), 0).learn(512)
+    model = build_model(settings, load_bot("strategist"), torch.device("cpu"), 0).learn(512)
     save_rival(tmp_path / "rival.safetensors", rival_of(model, settings))
     bot, table = load_bot(tmp_path / "rival.safetensors"), env(rounds=2)
     choices = 0

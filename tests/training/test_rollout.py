@@ -16,7 +16,10 @@ from mexitrain_training.selfplay.trainer import ppo_loss
 def setup(*overrides, rounds=40):
     recipe = load_recipe("selfplay", overrides)
     torch.manual_seed(0)
-    model, matchmaker = ActorCritic(recipe.network), Matchmaker(recipe)
+    model, matchmaker = (
+        ActorCritic(recipe.network),
+        Matchmaker(recipe, list(map(load_bot, recipe.opponents.bots))),
+    )
     model.scorer.layers[-1].weight.data *= 100  # So that the moves' chances differ.
     return recipe, model, matchmaker.roster(model.to_rival(Rules())), matchmaker.draw_rounds(rounds, seed=3)
 
@@ -84,7 +87,10 @@ def test_opponents_are_drawn_by_their_weights_and_one_seat_always_learns():
     recipe = load_recipe(
         "selfplay", ["opponents={current=0, snapshots=1, bots={greedy=3}}", "selfplay.snapshots_kept=2"]
     )
-    matchmaker, rival = Matchmaker(recipe), ActorCritic(recipe.network).to_rival(Rules())
+    matchmaker, rival = (
+        Matchmaker(recipe, [load_bot("greedy")]),
+        ActorCritic(recipe.network).to_rival(Rules()),
+    )
     for _ in range(3):
         matchmaker.remember(rival, update=0)
     seats = matchmaker.draw_rounds(4000, seed=0).lineups[:, :4]

@@ -13,31 +13,18 @@ import torch
 from mexitrain_env import load_bot
 from mexitrain_env.bots.rival_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
-from mexitrain_training.run import Run
 from tests.support import ROOT
 from tests.training.kill_repeatedly import KILLS
-from tests.training.tiny import arguments, assert_same_state, newest, train
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+from tests.training.tiny import arguments, assert_same_state, contents, newest, stop_after, train
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("recipe", ["selfplay", "quick"])
 def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, stop, tmp_path, monkeypatch):
-    log, updates = Run.log, []
-
-    def log_then_signal(self, steps, scalars):
-        log(self, steps, scalars)
-        updates.append(steps)
-        if len(updates) == 3:
-            os.kill(os.getpid(), stop)
-
-    monkeypatch.setattr(Run, "log", log_then_signal)
+    updates = stop_after(monkeypatch, 3, stop)
     stopped = train(recipe, tmp_path / "run")
-    assert (stopped.exit_code, "--resume" in stopped.stdout) == (0, True)
-    assert newest(tmp_path / "run")[1].values["steps"] in updates[2:4]
+    assert (stopped.exit_code, "--resume" in stopped.stdout) == (128 + stop, True)
+    assert newest(tmp_path / "run")[1].values["steps"] == updates[2]
 
     assert train(recipe, tmp_path / "run", "--resume").exit_code == 0
     assert updates == sorted(set(updates))

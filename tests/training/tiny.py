@@ -1,11 +1,14 @@
 """Recipes that train in a moment."""
 
+import signal
+
 import numpy as np
 from click.testing import CliRunner
 
 from mexitrain_env.bots.rival_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.cli.main import main
+from mexitrain_training.run import Run
 
 _SHARED = [
     "network.hidden=[16]",
@@ -41,6 +44,24 @@ def arguments(recipe, out, *more):
 
 def train(recipe, out, *more):
     return CliRunner().invoke(main, arguments(recipe, out, *more), catch_exceptions=False)
+
+
+def stop_after(monkeypatch, updates, by=signal.SIGINT):
+    """Send a signal once, after so many updates. Return a list that gets the steps of every update."""
+    log, steps_so_far = Run.log, []
+
+    def log_then_signal(self, steps, scalars):
+        log(self, steps, scalars)
+        steps_so_far.append(steps)
+        if len(steps_so_far) == updates:
+            signal.raise_signal(by)
+
+    monkeypatch.setattr(Run, "log", log_then_signal)
+    return steps_so_far
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
 def newest(run):

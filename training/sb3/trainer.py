@@ -2,62 +2,67 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import safe_mean
+from torch import nn
 
+from mexitrain_env.bots.player import Player
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.bots.rival_file import TrainerState
 from mexitrain_env.errors import MexitrainError
 
+from ..fine_tuning import warming_up
 from ..recipe import SB3Recipe
 from ..run import Run
+from ..run_folder import Start
 from ..seeds import seed_for
-from ..torch_state import diverged, load_arrays, state_arrays
+from ..torch_state import diverged, load_arrays, load_layers, state_arrays
 from .policy import ScorerPolicy
 from .vec_env import MexicanTrainVecEnv
 from .zip_file import rival_from_mlp
 
 
-def train(
-    recipe: SB3Recipe, state: TrainerState | None, run: Run, device: torch.device, stop: threading.Event
-) -> int:
-    """Train until the recipe's steps or a stop, and return the steps."""
-    model = build_model(recipe, device, state.values["steps"] if state else 0)
-    policy = model.policy
-    if state:
-        load_arrays(policy, policy.optimizer, state.tensors)
-    stopping = False
-    while model.num_timesteps < recipe.steps and not stopping:
+def train(recipe: SB3Recipe, opponents: Player, start: Start, run: Run, device: torch.device) -> None:
+    """Train until the recipe's steps."""
+    model = build_model(recipe, opponents, device, start.state.values["steps"] if start.state else 0)
+    policy, actor = model.policy, _actor_of(model)
+
+    def report(scalars: dict[str, float]) -> None:
+        state = TrainerState({}, state_arrays(policy, policy.optimizer))
+        run.advance(model.num_timesteps, rival_of(model, recipe), state, scalars)
+
+    if start.state:
+        load_arrays(policy, policy.optimizer, start.state.tensors)
+    elif start.rival:
+        load_layers(actor, start.rival.layers)
+        report({})
+    while model.num_timesteps < recipe.steps:
         # One rollout and its update at a time, so that the policy is whole whenever it is saved.
         steps = model.num_timesteps
         try:
-            model.learn(model.n_envs * model.n_steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+            with warming_up(actor.parameters(), recipe, steps):
+                model.learn(model.n_envs * model.n_steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         except ValueError as error:  # Torch refuses to build a distribution from NaN.
             raise (error if isinstance(error, MexitrainError) else diverged(steps)) from None
         if not all(weights.isfinite().all() for weights in policy.parameters()):
             raise diverged(steps)
         reward = safe_mean([episode["r"] for episode in model.ep_info_buffer or ()])
-        run.log(model.num_timesteps, {**model.logger.name_to_value, "rollout/ep_rew_mean": reward})
-        stopping = stop.is_set()
-        if run.checkpoint_due or stopping:
-            run.save(rival_of(model, recipe), TrainerState({}, state_arrays(policy, policy.optimizer)))
-    return model.num_timesteps
+        report({**model.logger.name_to_value, "rollout/ep_rew_mean": reward})
 
 
-def build_model(recipe: SB3Recipe, device: torch.device, steps_done: int) -> MaskablePPO:
+def build_model(recipe: SB3Recipe, opponents: Player, device: torch.device, steps_done: int) -> MaskablePPO:
     settings, ppo = recipe.sb3, recipe.ppo
     env = MexicanTrainVecEnv(
         settings.games,
-        opponents=settings.opponents,
+        opponents=opponents,
         observation=settings.observation,
         on_illegal="raise",
         threads=recipe.threads,
-        **recipe.rules.model_dump(),
+        rules=recipe.rules.to_rules(),
     )
     network: dict[str, Any] = {"net_arch": {"pi": recipe.network.hidden, "vf": recipe.network.critic_hidden}}
     model = MaskablePPO(
@@ -84,6 +89,14 @@ def build_model(recipe: SB3Recipe, device: torch.device, steps_done: int) -> Mas
     model.set_logger(Logger(None, []))
     env.seed(seed_for(recipe.seed, "deals", steps_done))
     return model
+
+
+def _actor_of(model: MaskablePPO) -> nn.Module:
+    """The part of the policy that becomes the rival."""
+    policy: Any = model.policy
+    if isinstance(model.policy, ScorerPolicy):
+        return policy.mlp_extractor.scorer
+    return nn.Sequential(policy.mlp_extractor.policy_net, policy.action_net)
 
 
 def rival_of(model: MaskablePPO, recipe: SB3Recipe) -> Rival:

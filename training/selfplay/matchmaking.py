@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mexitrain_env import Bot, Rules, load_bot
+from mexitrain_env import Bot, Rules
+from mexitrain_env.bots.player import Player
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.bots.roster import Roster
 from mexitrain_env.core.chance import SEED_LIMIT
 from mexitrain_env.core.table import MAX_PLAYERS, TABLE, Array
-from mexitrain_env.game.rules import HOUSE_RULES, SETS, new_tables
+from mexitrain_env.game.rules import SETS, new_tables
 
 from ..recipe import SelfPlayRecipe
 from ..seeds import seed_for
@@ -21,6 +22,8 @@ from .rollout import LEARNER, Rounds
 _VARIED_TABLES = 512
 _SET_SHARES = (0.08, 0.2, 0.62, 0.06, 0.04)
 _HOUSE_RULE_SHARE = 0.25
+# One draw is made for each, so another entry would change the shipped recipes and their resumed runs.
+_VARIED_RULES = ("double_blank_50", "knock", "opening_chain", "strict_doubles")
 
 
 def tables_of(recipe: SelfPlayRecipe) -> list[Rules]:
@@ -30,7 +33,7 @@ def tables_of(recipe: SelfPlayRecipe) -> list[Rules]:
     for _ in range(_VARIED_TABLES if recipe.selfplay.varied_tables else 0):
         max_pip = int(rng.choice(SETS, p=_SET_SHARES))
         players = int(rng.integers(2, 5 if max_pip == min(SETS) else MAX_PLAYERS + 1))
-        house = {name: bool(rng.random() < _HOUSE_RULE_SHARE) for name in HOUSE_RULES}
+        house = {name: bool(rng.random() < _HOUSE_RULE_SHARE) for name in _VARIED_RULES}
         tables.append(Rules(players, max_pip, None, None, **house))
     return tables
 
@@ -38,10 +41,11 @@ def tables_of(recipe: SelfPlayRecipe) -> list[Rules]:
 class Matchmaker:
     """Holds the learner's past snapshots and the bots, and draws each update's rounds."""
 
-    def __init__(self, recipe: SelfPlayRecipe) -> None:
+    def __init__(self, recipe: SelfPlayRecipe, bots: Sequence[Player]) -> None:
+        """`bots` are those that the recipe's `opponents.bots` names."""
         self._recipe = recipe
         self._tables = np.concatenate([new_tables(rules, 1) for rules in tables_of(recipe)], dtype=TABLE)
-        self._bots = [load_bot(name) for name in recipe.opponents.bots]
+        self._bots = bots
         self._snapshots: list[Rival] = []
 
     def remember(self, learner: Rival, update: int) -> None:

@@ -13,7 +13,7 @@ from mexitrain_env.encoding.feature_names import FEATURES
 from mexitrain_env.encoding.state import CRITIC_WIDTH, WIDTH_WITHOUT_RIVALS
 
 from ..recipe import ScorerNetwork
-from ..torch_state import layers_of, mlp, to_array
+from ..torch_state import Layers, layers_of, load_layers, mlp, to_array
 
 # These keep rare features, and nearly redundant ones, from being blown up into noise.
 _SMALLEST_SPREAD = 0.1
@@ -50,6 +50,13 @@ class WhitenedMLP(nn.Module):
         """The weights and biases that act on the raw input."""
         weights = self.layers.get_parameter("0.weight") @ self.whitening
         return weights, self.layers.get_parameter("0.bias") - weights @ self.mean
+
+    def load_layers(self, layers: Layers) -> None:
+        """Compute what these layers do on the raw columns, by undoing the whitening in the first."""
+        weights, biases = (torch.tensor(array).double() for array in layers[0])
+        whitening, mean = (tensor[..., self.columns].double().cpu() for tensor in (self.whitening, self.mean))
+        first = torch.linalg.solve(whitening, weights, left=False), biases + weights @ mean
+        load_layers(self.layers, ((to_array(first[0]), to_array(first[1])), *layers[1:]))
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         return self.layers[1:](nn.functional.linear(rows[:, : self.width], *self.first_layer())).squeeze(-1)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import threading
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import nn
 
+from mexitrain_env.bots.player import Player
 from mexitrain_env.bots.rival_file import TrainerState
 
+from ..fine_tuning import warming_up
 from ..ranks import Ranks
 from ..recipe import SelfPlayRecipe
 from ..run import Run
+from ..run_folder import Start
 from ..seeds import seed_for
 from ..torch_state import diverged, load_arrays, state_arrays
 from .matchmaking import Matchmaker
@@ -24,36 +27,43 @@ _ROUNDS_TO_WHITEN_ON = 1024
 
 
 def train(
-    recipe: SelfPlayRecipe, state: TrainerState | None, run: Run | None, ranks: Ranks, stop: threading.Event
-) -> int:
-    """Train until the recipe's steps or a stop, and return the steps. Only rank 0 has a `run`."""
+    recipe: SelfPlayRecipe, bots: Sequence[Player], start: Start, run: Run | None, ranks: Ranks
+) -> None:
+    """Train until the recipe's steps. Only rank 0 has a `run`."""
     rules, ppo = recipe.rules.to_rules(), recipe.ppo
     torch.manual_seed(recipe.seed)
     model = ActorCritic(recipe.network).to(ranks.device)
     optimiser = torch.optim.Adam(model.parameters(), ppo.learning_rate, betas=(0.9, 0.99), fused=True)
-    matchmaker = Matchmaker(recipe)
+    matchmaker = Matchmaker(recipe, bots)
 
     def play(rounds: int, *purpose: object) -> Rollout:
         drawn = matchmaker.draw_rounds(rounds, seed_for(recipe.seed, *purpose))
         return play_rounds(matchmaker.roster(model.to_rival(rules)), drawn, recipe.threads)
 
-    if state:
+    def report(scalars: dict[str, float]) -> None:
+        if run:
+            arrays = state_arrays(model, optimiser) | matchmaker.state_arrays()
+            run.advance(steps, model.to_rival(rules), TrainerState({"update": update}, arrays), scalars)
+
+    if state := start.state:
         steps, update = state.values["steps"], state.values["update"]
         load_arrays(model, optimiser, state.tensors)
         matchmaker.load_arrays(state.tensors, model.to_rival(rules))
     else:
         steps, update = 0, 0
+        if start.rival:
+            model.scorer.load_layers(start.rival.layers)
         matchmaker.remember(model.to_rival(rules), update)
         if recipe.network.whiten:
             sample = play(_ROUNDS_TO_WHITEN_ON, "whitening")
             model.scorer.whiten(torch.as_tensor(sample.move_features, device=ranks.device))
             model.critic.whiten(torch.as_tensor(sample.critic_features, device=ranks.device))
-    in_step = (
-        nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) if ranks.count > 1 else model
-    )
+        if start.rival:
+            model.scorer.load_layers(start.rival.layers)  # Again, since the whitening has changed its inputs.
+            report({})
+    in_step = nn.parallel.DistributedDataParallel(model) if ranks.count > 1 else model
 
-    stopping = 0
-    while steps < recipe.steps and not stopping:
+    while steps < recipe.steps:
         # 1. Each rank plays its share of the rounds, on deals of its own.
         rollout = play(-(-recipe.selfplay.rounds_per_update // ranks.count), "update", update, ranks.rank)
 
@@ -70,31 +80,24 @@ def train(
         )
         batches = list(minibatches(rollout, values, advantages, ppo.minibatches, ranks.device))
         measured = []
-        for batch in batches * ppo.epochs:
-            loss, parts = ppo_loss(in_step, batch, ppo.clip_range, entropy_weight)
-            optimiser.zero_grad()
-            loss.backward()
-            norms = [
-                nn.utils.clip_grad_norm_(half.parameters(), ppo.max_grad_norm) for half in model.children()
-            ]
-            if not torch.stack(norms).isfinite().all():
-                raise diverged(steps)
-            optimiser.step()
-            measured.append(parts)
+        with warming_up(model.scorer.parameters(), recipe, steps):
+            for batch in batches * ppo.epochs:
+                loss, parts = ppo_loss(in_step, batch, ppo.clip_range, entropy_weight)
+                optimiser.zero_grad()
+                loss.backward()
+                norms = [
+                    nn.utils.clip_grad_norm_(half.parameters(), ppo.max_grad_norm)
+                    for half in model.children()
+                ]
+                if not torch.stack(norms).isfinite().all():
+                    raise diverged(steps)
+                optimiser.step()
+                measured.append(parts)
 
-        # 4. Count, log and save. The ranks agree on when to stop.
-        new_steps, stopping = ranks.total([len(rollout.decisions), stop.is_set()])
-        steps, update = steps + max(new_steps, 1), update + 1
-        learner = model.to_rival(rules)
-        matchmaker.remember(learner, update)
-        if run:
-            run.log(
-                steps, {name: float(np.mean([parts[name] for parts in measured])) for name in measured[0]}
-            )
-            if run.checkpoint_due or stopping:
-                arrays = state_arrays(model, optimiser) | matchmaker.state_arrays()
-                run.save(learner, TrainerState({"update": update}, arrays))
-    return steps
+        # 4. Count, log and save.
+        steps, update = steps + max(ranks.total(len(rollout.decisions)), 1), update + 1
+        matchmaker.remember(model.to_rival(rules), update)
+        report({name: float(np.mean([parts[name] for parts in measured])) for name in measured[0]})
 
 
 def ppo_loss(
