@@ -26,6 +26,12 @@ TABLES = [
     Rules(players=8, max_pip=18, **ALL_HOUSE_RULES),
     Rules(players=5, max_pip=15, hand_size=4, knock=True, opening_chain=True),
 ]
+TABLETOP_TABLES = [
+    Rules.tabletop(),
+    Rules(players=2, max_pip=6, hand_size=2, dealt_engine=True, cover_last_double=True, knock=True),
+    Rules(players=3, max_pip=6, own_train_first=True, cover_last_double=True, strict_doubles=True),
+    Rules.tabletop(players=6, max_pip=9, free_doubles=True, knock=True),
+]
 
 
 def positions(rules, seed, bot="random"):

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
 from mexitrain_env.encoding.feature_names import FEATURE_GROUPS, FEATURES
 from mexitrain_env.errors import MexitrainError, unknown_name
-from mexitrain_env.game.rules import RulesDocument
+from mexitrain_env.game.rules_document import RulesDocument
 from mexitrain_env.schema import AnyCase, Count, Document, Number, Switch, plain_name
 from mexitrain_env.simulation.threads import MAX_THREADS
 

@@ -14,7 +14,7 @@ from pydantic import Field
 from ..core.table import Array
 from ..errors import MexitrainError
 from ..files import MAX_TEXT_BYTES, PathLike, parse_json, read_bytes, write_atomically
-from ..game.rules import RulesDocument
+from ..game.rules_document import RulesDocument
 from ..schema import Count, Document, check_format
 from .rival import Rival, digest
 

@@ -14,7 +14,8 @@ from ..bots.loading import load_bot
 from ..errors import MexitrainError
 from ..game.checks import check_integer
 from ..game.game import Game
-from ..game.rules import Rules, RulesDocument
+from ..game.rules import Rules
+from ..game.rules_document import RulesDocument
 from ..play.terminal.saving import DEFAULT_FILE, SavedGame
 from ..play.terminal.session import TerminalMatch
 from .naming import short_name

@@ -19,7 +19,7 @@ def forget_evidence(table: Record) -> None:
         table.own_streak[seat] = 0
         table.draws[seat] = 0
         for number in range(table.max_pip + 1):
-            table.may_hold[seat, number] = table.hand_size
+            table.may_hold[seat, number] = table.hand_sizes[seat]
 
 
 @kernel

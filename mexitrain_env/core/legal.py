@@ -23,6 +23,7 @@ from .table import (
     is_play,
     make_play,
     near_of,
+    seat_after,
     train_in_slot,
     train_of,
 )
@@ -37,13 +38,22 @@ def trains_for(seat: int, markers: int, pending: int) -> int:
 
 
 @inline_kernel
+def trains_in_turn(table: Record, places: int, markers: int, pending: int) -> int:
+    """As `trains_for`, for the turn that is that many places on from this one, which may be a first turn."""
+    seat = seat_after(table, table.seat, places)
+    if table.own_train_first and table.turn + places < table.players and pending == NO_TRAIN:
+        return 1 << seat
+    return trains_for(seat, markers, pending)
+
+
+@inline_kernel
 def usable_trains(table: Record) -> int:
     """One bit for each train that the mover may play on now."""
     if table.phase == KNOCKING or table.phase == OVER:
         return 0
     if table.phase == CHAIN:
         return 1 << table.seat
-    return trains_for(table.seat, table.markers, table.pending)
+    return trains_in_turn(table, 0, table.markers, table.pending)
 
 
 @kernel
@@ -78,7 +88,15 @@ def is_dead_double(table: Record, number: int) -> bool:
 
 @kernel
 def needs_cover(table: Record, near: int, far: int) -> bool:
-    return near == far and (table.strict_doubles or not is_dead_double(table, near))
+    if near != far or table.free_doubles:
+        return False
+    return table.strict_doubles or not is_dead_double(table, near)
+
+
+@kernel
+def owes_a_cover(table: Record, pending: int) -> bool:
+    """Does this uncovered double keep a mover that has no tile left in the round?"""
+    return table.cover_last_double and pending != NO_TRAIN and table.boneyard > 0
 
 
 @inline_kernel

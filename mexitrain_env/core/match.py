@@ -13,12 +13,15 @@ from .table import (
     Array,
     Record,
     add_tile,
+    deck_size,
     far_of,
+    has,
     make_tile,
     near_of,
-    set_size,
+    remove_tile,
+    seat_after,
 )
-from .turn import apply_move
+from .turn import apply_move, take_tile
 
 
 @kernel
@@ -28,12 +31,12 @@ def engine_of(table: Record) -> int:
 
 @kernel
 def shuffle(table: Record, deck: Array, seed: int) -> None:
-    """Lay out the set without the engine, in an order that only the seed and the round decide."""
+    """Lay out the deck, in an order that only the seed and the round decide."""
     stream, engine = derive(seed, table.round), engine_of(table)
     count = 0
     for high in range(table.max_pip + 1):
         for low in range(high + 1):
-            if high != engine or low != engine:
+            if table.dealt_engine or high != engine or low != engine:
                 place = below(derive(stream, count), count + 1)
                 deck[count] = deck[place]
                 deck[place] = make_tile(high, low)
@@ -57,13 +60,29 @@ def deal(table: Record, hands: Array, deck: Array) -> None:
         for place in range(seat * table.hand_size, (seat + 1) * table.hand_size):
             add_tile(hand, near_of(deck[place]), far_of(deck[place]))
         table.hand_sizes[seat] = table.hand_size
-    table.boneyard = set_size(table) - 1 - table.players * table.hand_size
+    table.boneyard = deck_size(table) - table.players * table.hand_size
     table.seat = table.round % table.players
+    if table.dealt_engine:
+        _find_engine(table, hands, deck, engine)
     table.markers = 0
     table.pending = NO_TRAIN
     table.turn = 0
     table.phase = TURN
     forget_evidence(table)
+
+
+@kernel
+def _find_engine(table: Record, hands: Array, deck: Array, engine: int) -> None:
+    """Whoever was dealt the engine lays it and starts. If nobody was, the seats draw for it in turn."""
+    drawer = table.seat + 0
+    for seat in range(table.players):
+        if has(hands[seat, engine], engine):
+            table.seat = seat
+    while not has(hands[table.seat, engine], engine):
+        table.seat, drawer = drawer, seat_after(table, drawer, 1)
+        take_tile(table, hands, deck)
+    remove_tile(hands[table.seat], engine, engine)
+    table.hand_sizes[table.seat] -= 1
 
 
 @kernel

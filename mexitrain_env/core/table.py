@@ -5,7 +5,7 @@ cannot see what that seat may not know.
 
     table   one TABLE record
     hands   int32 (players, max_pip + 1); bit `b` of `hands[seat, a]` says that the seat holds a-b
-    deck    int16 (tiles - 1,); the round's deal, in order, whose last `table.boneyard` are undrawn
+    deck    int16 (deck_size,); the round's deal, in order, whose last `table.boneyard` are undrawn
 
 Every field is signed, because Numba turns a sum of signed and unsigned integers into a float.
 """
@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .declarations import SWITCHES
 from .jit import kernel
 
 # Numba gives records attributes that NumPy's own types do not have.
@@ -64,10 +65,7 @@ TABLE = np.dtype(
         ("max_pip", "i1"),
         ("hand_size", "i1"),
         ("rounds", "i1"),
-        ("double_blank_50", "?"),
-        ("knock", "?"),
-        ("opening_chain", "?"),
-        ("strict_doubles", "?"),
+        *((name, "?") for name in SWITCHES),
     ],
     align=True,
 )
@@ -142,6 +140,18 @@ def all_numbers(table: Record) -> int:
 @kernel
 def set_size(table: Record) -> int:
     return (table.max_pip + 1) * (table.max_pip + 2) >> 1
+
+
+@kernel
+def deck_size(table: Record) -> int:
+    """A deal lists the whole set, less the engine unless that is dealt."""
+    return set_size(table) - 1 + table.dealt_engine
+
+
+@kernel
+def next_tile(table: Record, deck: Array) -> int:
+    """The top of a boneyard that is not empty."""
+    return deck[deck_size(table) - table.boneyard]
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .evidence import note_lack, note_new_tile, note_play
 from .jit import kernel
-from .legal import holds_any, needs_cover, open_numbers, trains_for, usable_trains
+from .legal import holds_any, needs_cover, open_numbers, owes_a_cover, trains_for, usable_trains
 from .scoring import end_round
 from .table import (
     CHAIN,
@@ -22,9 +22,9 @@ from .table import (
     has,
     is_play,
     near_of,
+    next_tile,
     remove_tile,
     seat_after,
-    set_size,
     train_of,
 )
 
@@ -36,12 +36,12 @@ def apply_move(table: Record, hands: Array, deck: Array, move: int) -> None:
         _play_tile(table, hands, train_of(move), near_of(move), far_of(move))
     elif move == DRAW:
         note_lack(table, wanted_numbers(table))
-        _take_tile(table, hands, deck)
+        take_tile(table, hands, deck)
         table.draws[table.seat] += 1
         table.phase = DRAWN
     elif table.phase == KNOCKING:
         if move == PASS and table.boneyard:
-            _take_tile(table, hands, deck)
+            take_tile(table, hands, deck)
         _go_on(table)
     elif table.phase == CHAIN:
         _next_seat(table)
@@ -84,7 +84,7 @@ def _play_tile(table: Record, hands: Array, train: int, near: int, far: int) -> 
     else:
         table.after_play = NEXT_SEAT
 
-    if table.hand_sizes[seat] == 0:
+    if table.hand_sizes[seat] == 0 and not owes_a_cover(table, table.pending):
         table.pending = NO_TRAIN
         end_round(table, hands)
     elif table.knock and table.hand_sizes[seat] == 1:
@@ -109,9 +109,9 @@ def _next_seat(table: Record) -> None:
 
 
 @kernel
-def _take_tile(table: Record, hands: Array, deck: Array) -> None:
+def take_tile(table: Record, hands: Array, deck: Array) -> None:
     note_new_tile(table)
-    tile = deck[set_size(table) - 1 - table.boneyard]
+    tile = next_tile(table, deck)
     add_tile(hands[table.seat], near_of(tile), far_of(tile))
     table.hand_sizes[table.seat] += 1
     table.boneyard -= 1

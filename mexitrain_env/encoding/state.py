@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.jit import kernel
-from ..core.legal import holds_any, open_numbers, trains_for
+from ..core.legal import holds_any, open_numbers, trains_for, trains_in_turn
 from ..core.machine import as_record, count_bits, scratch
 from ..core.scoring import hand_score, tile_score
 from ..core.table import (
@@ -17,6 +17,7 @@ from ..core.table import (
     far_of,
     has,
     near_of,
+    next_tile,
     seat_after,
     set_size,
 )
@@ -127,7 +128,8 @@ def _describe_seat(table: Record, seat: int, plan: Record, movers: Record, deck:
     chain = plan.chain
     spare = table.hand_sizes[seat] - chain.tiles
     offered = open_numbers(table.ends, trains_for(seat, table.markers, NO_TRAIN) & ~(1 << seat))
-    wanted = open_numbers(table.ends, trains_for(seat, table.markers, table.pending + 0))
+    places = (seat - table.seat) % table.players
+    wanted = open_numbers(table.ends, trains_in_turn(table, places, table.markers, table.pending))
     fitting, in_common = 0, 0
     for number in range(table.max_pip + 1):
         fitting += count_bits(plan.spares[number]) if has(offered, number) else 0
@@ -143,14 +145,14 @@ def _describe_seat(table: Record, seat: int, plan: Record, movers: Record, deck:
     row.spare_pips = row.pips - row.chain_pips
     row.fitting_spares = fitting / 2
     row.all_in_chain = spare == 0
-    row.nearly_out = 1 / needed
+    row.nearly_out = 1 / max(needed, 1)  # A seat with no tile left may still owe a cover.
     row.turns_needed = needed / 10
     row.open = has(table.markers, seat)
     row.can_play = holds_any(plan.hand, wanted)
     row.holds_my_numbers = in_common / 4
     row.draw_fits = 0
     if table.boneyard:
-        top = deck[set_size(table) - 1 - table.boneyard]
+        top = next_tile(table, deck)
         row.draw_fits = has(wanted, near_of(top)) or has(wanted, far_of(top))
     return needed
 

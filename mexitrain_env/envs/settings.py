@@ -19,7 +19,7 @@ from ..encoding.rewards import REWARDS
 from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 from ..game.checks import check_choice, check_switch
 from ..game.game import Game
-from ..game.rules import Rules, rules_with
+from ..game.rules import RULE_KEYWORDS, Rules, rules_with
 from ..game.view import View
 from ..simulation.episodes import EPISODES
 from ..simulation.games import Caller
@@ -58,7 +58,7 @@ class Settings:
 def rules_for(env: type, rules: Rules | None, rule_settings: Mapping[str, Any]) -> Rules:
     """As `rules_with`, but a mistyped keyword may have been meant as one of the env's own."""
     own = [name for name, one in inspect.signature(env).parameters.items() if one.kind != one.VAR_KEYWORD]
-    known = [*own, *(field.name for field in dataclasses.fields(Rules))]
+    known = [*own, *RULE_KEYWORDS]
     for name in rule_settings:
         if name not in known:
             raise unknown_name("keyword", name, known)

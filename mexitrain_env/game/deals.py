@@ -43,7 +43,8 @@ def check_deals(rules: Rules, deals: Any, rounds: range, allow_fewer: bool) -> l
 def _check_deal(rules: Rules, deal: Any, engine: int) -> bytes:
     tiles = [Tile.parse(tile).high_first() for tile in deal]
     given, needed = Counter(tiles), Counter(full_set(rules.max_pip))
-    del needed[Tile(engine, engine)]
+    if not rules.dealt_engine:
+        del needed[Tile(engine, engine)]
     faults = {
         "repeats": [tile for tile, count in given.items() if count > 1],
         "must not have": [tile for tile in given if tile not in needed],
@@ -53,7 +54,7 @@ def _check_deal(rules: Rules, deal: Any, engine: int) -> bytes:
     if found:
         raise MexitrainError(
             f"it {' and '.join(found)}. A deal lists each tile of the double-{rules.max_pip} set once, "
-            f"except the engine, {engine}-{engine}"
+            f"{'including' if rules.dealt_engine else 'except'} the engine, {engine}-{engine}"
         )
     return deck_of(tiles)
 

@@ -16,7 +16,6 @@ from .checks import check_integer, check_seed
 from .deals import check_deals, deck_of, tiles_of
 from .explain import illegal_move
 from .notation import Move, Tile, decode_move, encode_move, tiles_in
-from .record import RecordDocument, new_record
 from .resample import resample_deal
 from .rules import Rules, new_arrays, rules_with
 from .view import View, moves_for
@@ -158,6 +157,8 @@ class Game:
 
     def to_record(self) -> dict[str, Any]:
         """The whole game so far, in plain JSON types. It reveals every hidden tile."""
+        from .record import new_record  # It needs pydantic, which is slow to import.
+
         only_round = self._rounds[0] if len(self._rounds) < self._rules.round_count else None
         deals = [tiles_of(deck) for deck in self._decks]
         moves = [[move for _, move in steps] for steps in self.history]
@@ -166,6 +167,8 @@ class Game:
     @classmethod
     def from_record(cls, record: Mapping[str, Any], source: str = "record") -> Game:
         """Replay a record. `source` names it in errors."""
+        from .record import RecordDocument
+
         document = RecordDocument.open(record, source)
         try:
             game = cls(
@@ -233,6 +236,7 @@ class Game:
         if index < len(self._decks):
             self._deck[:] = np.frombuffer(self._decks[index], np.int16)
             stepping.deal_again(self._tables, self._hands, self._deck)
+            self._seat = int(self._tables[0]["seat"])
         else:
             self._decks = [*self._decks, self._deck.tobytes()]
 

@@ -11,7 +11,8 @@ from pydantic import Field
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES
 from ..schema import Count, Document, check_format
 from .notation import Move, Tile
-from .rules import Rules, RulesDocument
+from .rules import Rules
+from .rules_document import RulesDocument
 
 RECORD_FORMAT = "mexitrain-record"
 RECORD_VERSION = 1

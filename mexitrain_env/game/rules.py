@@ -8,53 +8,69 @@ from typing import Any
 
 import numpy as np
 
+from ..core.declarations import PRESETS, RULES, SWITCHES, DeclaredRules
 from ..core.table import MAX_PLAYERS, TABLE, Array
 from ..errors import MexitrainError, shown, unknown_name
-from ..schema import Count, Document, Switch
 from .checks import check_integer, check_switch, is_integer
 
 SETS = (6, 9, 12, 15, 18)
-HOUSE_RULES = ("double_blank_50", "knock", "opening_chain", "strict_doubles")
 QUICK_MATCH_ROUNDS = 4
 
+# The published game's switches. Recipes draw once for each, so this list cannot grow. Any other switch is
+# written only when it is on, because readers that are older than it refuse a key that they do not know.
+HOUSE_RULES = ("double_blank_50", "knock", "opening_chain", "strict_doubles")
+LATER_RULES = tuple(name for name in SWITCHES if name not in HOUSE_RULES)
 
-@dataclasses.dataclass(frozen=True)
-class Rules:
-    """The size of the table and the house rules. `hand_size` and `rounds` default to the usual ones."""
+RULE_KEYWORDS = (*RULES, *PRESETS)
 
-    players: int = 4
-    max_pip: int = 12
-    hand_size: int | None = None
-    rounds: int | None = None
-    double_blank_50: bool = False
-    knock: bool = False
-    opening_chain: bool = False
-    strict_doubles: bool = False
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Rules(DeclaredRules):
+    """The size of the table and the optional rules. `hand_size` and `rounds` default to the usual ones."""
 
     def __post_init__(self) -> None:
         keep = functools.partial(object.__setattr__, self)
+        for name in SWITCHES:
+            keep(name, check_switch(name, getattr(self, name)))
+        _check_conflicts(self.switches)
         keep("players", check_integer("players", self.players, 2, MAX_PLAYERS))
         if not is_integer(self.max_pip) or self.max_pip not in SETS:
             raise MexitrainError(
                 f"max_pip must be one of {', '.join(map(str, SETS))}, not {shown(self.max_pip)}"
             )
         keep("max_pip", int(self.max_pip))
-        most = (self.set_size - 1) // self.players
+        least, most = 1 + self.dealt_engine, (self.set_size - 1) // self.players
         table = f"for {self.players} players with a double-{self.max_pip} set"
+        table += " and dealt_engine" if self.dealt_engine else ""
         if self.hand_size is not None:
-            keep("hand_size", check_integer(f"hand_size, {table},", self.hand_size, 1, most))
+            keep("hand_size", check_integer(f"hand_size, {table},", self.hand_size, least, most))
         elif self.max_pip == 6 and self.players > 4:
-            raise MexitrainError(f"there is no usual hand size {table}. Give a hand_size from 1 to {most}")
+            raise MexitrainError(
+                f"there is no usual hand size {table}. Give a hand_size from {least} to {most}"
+            )
         if self.rounds is not None:
             name = f"rounds, with a double-{self.max_pip} set,"
             keep("rounds", check_integer(name, self.rounds, 1, self.max_pip + 1))
-        for name in HOUSE_RULES:
-            keep(name, check_switch(name, getattr(self, name)))
+
+    @classmethod
+    def tabletop(cls, **settings: Any) -> Rules:
+        """The commonest home game: `dealt_engine`, `own_train_first` and `opening_chain`."""
+        return rules_with(None, tabletop=True, **settings)
+
+    @property
+    def switches(self) -> list[str]:
+        """The names of the optional rules that are on."""
+        return [name for name in SWITCHES if getattr(self, name)]
 
     @property
     def set_size(self) -> int:
         """How many tiles the set has."""
         return (self.max_pip + 1) * (self.max_pip + 2) // 2
+
+    @property
+    def deck_size(self) -> int:
+        """How many tiles a deal lists: the set, less the engine unless that is dealt."""
+        return self.set_size - 1 + self.dealt_engine
 
     @property
     def tiles_each(self) -> int:
@@ -68,40 +84,44 @@ class Rules:
         return self.rounds or self.max_pip + 1
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        """Every setting, but for the tabletop rules that are off."""
+        return {name: getattr(self, name) for name in RULES if name not in LATER_RULES or getattr(self, name)}
 
     @classmethod
     def from_dict(cls, data: Any) -> Rules:
         """Reverse `to_dict`. A setting that is left out has its default."""
-        return RulesDocument.read(data, "rules").to_rules()
+        from .rule_fields import RuleFields  # Pydantic is slow to import, and most programs never need it.
+
+        given = RuleFields.read(data, "rules").given()
+        try:
+            return rules_with(None, **given)
+        except MexitrainError as error:
+            raise MexitrainError(f"rules: {error}") from None
+
+    def __repr__(self) -> str:
+        return f"Rules({', '.join(f'{name}={value}' for name, value in self.to_dict().items())})"
 
 
-class RulesDocument(Document):
-    """The size of the table and the house rules."""
-
-    players: Count = 4
-    max_pip: Count = 12
-    hand_size: Count | None = None
-    rounds: Count | None = None
-    double_blank_50: Switch = False
-    knock: Switch = False
-    opening_chain: Switch = False
-    strict_doubles: Switch = False
-
-    def model_post_init(self, _context: Any) -> None:
-        self.to_rules()
-
-    def to_rules(self) -> Rules:
-        return Rules(**self.__dict__)
+def _check_conflicts(switches: list[str]) -> None:
+    for name in switches:
+        for other in RULES[name].conflicts:
+            if other in switches:
+                raise MexitrainError(f"{name} and {other} contradict each other. Turn one of them off")
 
 
 def rules_with(rules: Rules | None, **settings: Any) -> Rules:
-    """The given rules, or the default ones, with some settings changed by keyword."""
+    """The given rules, or the default ones, with some settings changed by keyword.
+
+    A preset turns on those of its switches that are not given themselves.
+    """
     if rules is not None and not isinstance(rules, Rules):
         raise MexitrainError(f"rules must be a Rules object, such as Rules(players=3), not {shown(rules)}")
     for name in settings:
-        if name not in RulesDocument.model_fields:
-            raise unknown_name("rule", name, RulesDocument.model_fields)
+        if name not in RULE_KEYWORDS:
+            raise unknown_name("rule", name, RULE_KEYWORDS)
+    for preset, switches in PRESETS.items():
+        if check_switch(preset, settings.pop(preset, False)):
+            settings = dict.fromkeys(switches, True) | settings
     return rules if rules and not settings else dataclasses.replace(rules or Rules(), **settings)
 
 
@@ -113,7 +133,7 @@ def new_tables(rules: Rules, count: int) -> Array:
 def new_arrays(rules: Rules, count: int) -> tuple[Array, Array, Array]:
     """The tables, hands and decks of some games, as `core/table.py` describes them."""
     hands = np.zeros((count, rules.players, rules.max_pip + 1), np.int32)
-    return new_tables(rules, count), hands, np.zeros((count, rules.set_size - 1), np.int16)
+    return new_tables(rules, count), hands, np.zeros((count, rules.deck_size), np.int16)
 
 
 @functools.lru_cache(maxsize=256)

@@ -82,6 +82,17 @@ class View:
         return self.rules.max_pip - self.round
 
     @property
+    def engine_laid_by(self) -> int | None:
+        """The seat that laid the engine and started the round, or None without `dealt_engine`."""
+        starter = (self.to_move - int(self._table["turn"])) % self.rules.players
+        return starter if self.rules.dealt_engine else None
+
+    @property
+    def first_turn(self) -> bool:
+        """Whether the mover is in its first turn of the round."""
+        return bool(self._table["turn"] < self.rules.players)
+
+    @property
     def trains(self) -> dict[Train, list[Tile]]:
         """Each train's tiles from the hub outwards, by seat number and then "m"."""
         trains: dict[Train, list[Tile]] = {seat: [] for seat in range(self.rules.players)}

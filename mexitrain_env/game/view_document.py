@@ -14,7 +14,8 @@ from ..schema import AnyCase, Count, Document, plain_name
 from . import view_checks
 from .checks import is_integer
 from .notation import Move, Tile, Train, encode_move, masks_of, train_index
-from .rules import Rules, RulesDocument, new_tables
+from .rules import Rules, new_tables
+from .rules_document import RulesDocument
 from .view import PHASES, VIEW_VERSION, View
 from .view_checks import require
 

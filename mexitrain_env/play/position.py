@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from ..errors import MexitrainError
 from ..files import PathLike, read_toml
-from ..game.rules import RulesDocument
+from ..game.rules_document import RulesDocument
 from ..game.view import View
 from ..game.view_document import PerSeat, Pip, Seat, Tiles, ViewDocument
 

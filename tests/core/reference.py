@@ -29,20 +29,32 @@ class Round:
         self.hands = [deal[seat * size : (seat + 1) * size] for seat in self.seats]
         self.boneyard = deal[rules.players * size :]
         engine = rules.max_pip - number
+        if rules.dealt_engine:
+            self.find(tile(engine, engine))
         self.laid = {(engine, engine)}
         self.ends = dict.fromkeys([*self.seats, MEXICAN], engine)
         self.open = set()
         self.double_on = None
 
+    def find(self, engine):
+        drawer = self.starter
+        while not any(engine in hand for hand in self.hands):
+            self.take(drawer % self.rules.players)
+            drawer += 1
+        (self.starter,) = (seat for seat in self.seats if engine in self.hands[seat])
+        self.hands[self.starter].remove(engine)
+
     def run(self):
         try:
             for turn in range(10**9):
                 seat = (self.starter + turn) % self.rules.players
-                yield from self.turn(seat, may_chain=self.rules.opening_chain and turn < self.rules.players)
+                yield from self.turn(seat, first=turn < self.rules.players)
         except RoundOver:
             return [sum(map(self.value, hand)) for hand in self.hands]
 
-    def turn(self, seat, may_chain):
+    def turn(self, seat, first):
+        may_chain = first and self.rules.opening_chain
+        trains = [seat] if first and self.rules.own_train_first else None
         in_chain = False
         while True:
             if in_chain:
@@ -50,20 +62,21 @@ class Round:
                 if move == "pass":
                     return
             else:
-                if not self.plays(seat) and self.boneyard:
+                if not self.plays(seat, trains) and self.boneyard:
                     yield seat, ["draw"]
                     self.take(seat)
-                if not self.plays(seat):
+                if not self.plays(seat, trains):
                     yield seat, ["pass"]
                     self.open.add(seat)
                     if self.blocked():
                         raise RoundOver
                     return
-                move = yield seat, self.plays(seat)
+                move = yield seat, self.plays(seat, trains)
 
             near, far, train = self.plays_by_name(seat, self.ends)[move]
             self.lay(seat, near, far, train)
-            if not self.hands[seat]:
+            must_cover = self.rules.cover_last_double and self.double_on is not None and self.boneyard
+            if not self.hands[seat] and not must_cover:
                 raise RoundOver
             if self.rules.knock and len(self.hands[seat]) == 1:
                 answer = yield seat, ["knock", "pass"]
@@ -94,7 +107,8 @@ class Round:
         if train == seat:
             self.open.discard(seat)
         dead = all(tile(near, other) in self.laid for other in range(self.rules.max_pip + 1))
-        self.double_on = train if near == far and (self.rules.strict_doubles or not dead) else None
+        blocks = near == far and not self.rules.free_doubles and (self.rules.strict_doubles or not dead)
+        self.double_on = train if blocks else None
 
     def take(self, seat):
         self.hands[seat].append(self.boneyard.pop(0))

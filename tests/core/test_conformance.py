@@ -8,8 +8,12 @@ from mexitrain_env import Game, Rules, Tile
 from tests.core.reference import Match
 from tests.support import DATA
 
-GAMES = [json.loads(line) for line in (DATA / "conformance.jsonl").read_text().splitlines()]
-every_game = pytest.mark.parametrize("recorded", GAMES, ids=[str(line + 1) for line in range(len(GAMES))])
+GAMES = {
+    f"{name}:{number}": json.loads(line)
+    for name in ("conformance", "conformance-tabletop")
+    for number, line in enumerate((DATA / f"{name}.jsonl").read_text().splitlines(), 1)
+}
+every_game = pytest.mark.parametrize("recorded", GAMES.values(), ids=GAMES)
 
 
 @every_game

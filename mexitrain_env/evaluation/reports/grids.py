@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...game.rules import HOUSE_RULES, Rules
+from ...game.rules import Rules
 from ...version import __version__
 from ..entrants import Identity
 from ..findings import Conditions, Curve, Findings, HeadToHead, Measures, RoundRobin
@@ -80,7 +80,7 @@ def facts_of(result: Findings) -> dict[str, str]:
 
 def describe_rules(rules: Rules) -> str:
     rounds = f"{rules.round_count} {'round' if rules.round_count == 1 else 'rounds'}"
-    house = ", ".join(name for name in HOUSE_RULES if getattr(rules, name)) or "no house rules"
+    house = ", ".join(rules.switches) or "no house rules"
     return f"{rules.players} players, double-{rules.max_pip}, hands of {rules.tiles_each}, {rounds}, {house}"
 
 

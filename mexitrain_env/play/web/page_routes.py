@@ -21,7 +21,8 @@ from ...core.table import MAX_PLAYERS
 from ...errors import MexitrainError
 from ...files import MAX_TEXT_BYTES, parse_json
 from ...game.game import Game
-from ...game.rules import QUICK_MATCH_ROUNDS, SETS, RulesDocument
+from ...game.rules import QUICK_MATCH_ROUNDS, SETS
+from ...game.rules_document import RulesDocument
 from ...render.palette import PIP_COLOURS
 from ...schema import Count, Document
 from ..offer import MAX_NAME_LENGTH, Offer
