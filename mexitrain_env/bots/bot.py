@@ -32,6 +32,8 @@ class Bot(ByView):
     def __init__(self, name: str, rival: Rival | None = None, seed: int | None = None) -> None:
         """With no rival, `name` is one of HEURISTICS."""
         self.name = self._kind = check_choice("heuristic bot", name, HEURISTICS) if rival is None else name
+        if rival is not None and rival.normalizer is not None:
+            raise MexitrainError(f"{name}: has a normalizer, which kernels do not apply. Use load_bot")
         self.rival = rival
         self._luck = np.array([check_seed(seed)], np.int64)
         self._reads_history = bool(rival and rival.observation and OBSERVERS[rival.observation].reads_history)

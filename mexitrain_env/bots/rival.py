@@ -18,7 +18,9 @@ from ..encoding.observers import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
 from ..game.rules import Rules
+from .layouts import check_fit, layout_at, layout_of_size
 from .network import MAX_LAYERS, MAX_WIDTH
+from .normalizer import Normalizer
 
 ARCHITECTURES = ("move_scorer", "flat_mlp")
 ACTIVATIONS = ("relu", "tanh")
@@ -30,7 +32,8 @@ class Rival:
 
     A "move_scorer" turns one legal move's named `features` into a score, and plays at any table.
     A "flat_mlp" turns a whole `observation`, whose slices `features` names, into a score for each
-    action, and needs the number of players and the set of its `rules`.
+    action, and needs the number of players and the set of its `rules`. So does either with a `normalizer`,
+    which scales the whole observation before the network reads it or its rows.
     """
 
     architecture: str
@@ -40,6 +43,7 @@ class Rival:
     rules: Rules  # that it was trained on
     observation: str | None = None
     provenance: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    normalizer: Normalizer | None = None
 
     def __post_init__(self) -> None:
         check_choice("architecture", self.architecture, ARCHITECTURES)
@@ -58,6 +62,19 @@ class Rival:
             width = len(biases)
         if width != outputs:
             raise MexitrainError(f"its last layer has {width} outputs, but needs {outputs}")
+        if self.normalizer is not None:
+            self._check_normalizer(len(self.normalizer.mean))
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Array], **fields: Any) -> Rival:
+        """Reverse `tensors`, given the fields other than `layers` and `normalizer`."""
+        own, scaling = dict(tensors), [f"normalizer.{field.name}" for field in dataclasses.fields(Normalizer)]
+        normalizer = Normalizer(*map(own.pop, scaling)) if own.keys() >= set(scaling) else None
+        names = [(f"layers.{index}.weight", f"layers.{index}.bias") for index in range(len(own) // 2)]
+        if {name for pair in names for name in pair} != set(own):
+            raise MexitrainError("its tensors must be named layers.0.weight, layers.0.bias and so on")
+        layers = tuple((own[weight], own[bias]) for weight, bias in names)
+        return cls(layers=layers, normalizer=normalizer, **fields)
 
     @property
     def tensors(self) -> dict[str, Array]:
@@ -65,7 +82,14 @@ class Rival:
             f"layers.{index}.{part}": np.ascontiguousarray(array)
             for index, layer in enumerate(self.layers)
             for part, array in zip(("weight", "bias"), layer, strict=True)
-        }
+        } | (self.normalizer.tensors if self.normalizer else {})
+
+    @functools.cached_property
+    def layout(self) -> Layout | None:
+        """Of the whole observation that it reads. A move scorer with no normalizer reads none."""
+        if self.observation:
+            return layout_at(self.rules, self.observation)
+        return layout_of_size(len(self.normalizer.mean)) if self.normalizer else None
 
     @functools.cached_property
     def checksum(self) -> str:
@@ -75,18 +99,20 @@ class Rival:
 
     def check_table(self, rules: Rules) -> None:
         """Refuse a table that this rival cannot read."""
-        mine, theirs = ((table.players, table.max_pip) for table in (self.rules, rules))
-        if self.architecture == "flat_mlp" and mine != theirs:
-            raise MexitrainError(
-                "it reads the observation of {} players with a double-{} set, but this table has {} players "
-                "with a double-{} set. Use its table, or train it for this one".format(*mine, *theirs)
-            )
+        if self.layout is not None:
+            check_fit(self.layout, rules)
+
+    def _check_normalizer(self, size: int) -> None:
+        layout = self.layout
+        fits = layout and layout.size == size and layout == layout_at(self.rules, layout.observation)
+        if not (layout and fits and (self.observation or self.features == layout.columns)):
+            raise MexitrainError("its normalizer is not for the observation that it reads")
 
     def _ends(self) -> tuple[int, int]:
         """How many inputs and outputs the network must have."""
         if self.architecture == "flat_mlp":
             observation = check_choice("observation", self.observation, OBSERVERS)
-            layout = Layout(observation, self.rules.players, self.rules.max_pip)
+            layout = layout_at(self.rules, observation)
             if self.features != tuple(layout.slices):
                 raise MexitrainError(
                     f"it reads another version of the {observation} observation. Upgrade mexitrain"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from ..schema import Count, Document, check_format
 from .rival import Rival, digest
 
 RIVAL_FORMAT = "mexitrain-rival"
-RIVAL_VERSION = 1
+RIVAL_VERSION = 2  # which added the normalizer. A rival without one is written as version 1.
 MAX_RIVAL_BYTES = 256_000_000
 
 # All metadata is JSON under one key, because safetensors writes several keys in no fixed order.
@@ -34,17 +33,33 @@ class TrainerState(NamedTuple):
     tensors: dict[str, Array]
 
 
-class _Header(Document):
-    format: str
-    version: Annotated[Count, Field(ge=1, le=RIVAL_VERSION)]
+class Description(Document):
+    """What both a rival file and an ONNX export say of their network."""
+
     architecture: str
-    activation: str
+    activation: str | None
     features: list[str]
     observation: str | None
     rules: RulesDocument
+    checksum: str
+
+    def to_rival(self, tensors: dict[str, Array], provenance: dict[str, Any]) -> Rival:
+        return Rival.from_tensors(
+            tensors,
+            architecture=self.architecture,
+            activation=self.activation,
+            features=tuple(self.features),
+            rules=self.rules.to_rules(),
+            observation=self.observation,
+            provenance=provenance,
+        )
+
+
+class _Header(Description):
+    format: str
+    version: Annotated[Count, Field(ge=1, le=RIVAL_VERSION)]
     provenance: dict[str, Any]
     trainer: dict[str, Any] | None
-    checksum: str
 
 
 def save_rival(path: PathLike, rival: Rival, trainer: TrainerState | None = None) -> None:
@@ -56,7 +71,7 @@ def save_rival(path: PathLike, rival: Rival, trainer: TrainerState | None = None
         }
     header = {
         "format": RIVAL_FORMAT,
-        "version": RIVAL_VERSION,
+        "version": 2 if rival.normalizer else 1,
         "architecture": rival.architecture,
         "activation": rival.activation,
         "features": rival.features,
@@ -91,8 +106,7 @@ def read_checkpoint(path: PathLike) -> tuple[Rival, TrainerState | None]:
     header = _Header.read(data, str(path))
     own = {name: tensor for name, tensor in tensors.items() if not name.startswith(_TRAINER_PREFIX)}
     try:
-        reads = (tuple(header.features), header.rules.to_rules(), header.observation)
-        rival = Rival(header.architecture, header.activation, _layers(own), *reads, header.provenance)
+        rival = header.to_rival(own, header.provenance)
     except MexitrainError as error:
         raise MexitrainError(f"{path}: {error}") from None
     trainers = {
@@ -121,10 +135,3 @@ def _unpack(content: bytes, source: str) -> tuple[Any, dict[str, Array]]:
             f"{source}: is not a whole rival file: it is cut off, damaged or of another kind. "
             "Copy or export it again"
         ) from None
-
-
-def _layers(tensors: Mapping[str, Array]) -> tuple[tuple[Array, Array], ...]:
-    names = [(f"layers.{index}.weight", f"layers.{index}.bias") for index in range(len(tensors) // 2)]
-    if {name for pair in names for name in pair} != set(tensors):
-        raise MexitrainError("its tensors must be named layers.0.weight, layers.0.bias and so on")
-    return tuple((tensors[weight], tensors[bias]) for weight, bias in names)

@@ -6,13 +6,11 @@ from typing import Any
 
 from mexitrain_env.bots.rival import Rival
 
-EXPORT_VERSION = 1
-
 
 def describe(rival: Rival) -> dict[str, Any]:
     """The provenance is left out: these files get published, and it can name local paths."""
     return {
-        "export_version": EXPORT_VERSION,
+        "export_version": 2 if rival.normalizer else 1,  # A host must know that it changes the inputs.
         "architecture": rival.architecture,
         "activation": rival.activation,
         "features": list(rival.features),

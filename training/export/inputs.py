@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from mexitrain_env import Bot, MexitrainError, View
+from mexitrain_env import MexitrainError, View
+from mexitrain_env.bots.network_policy import NetworkPolicy
+from mexitrain_env.bots.player import Player
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
@@ -13,18 +15,24 @@ from mexitrain_env.errors import shown
 from mexitrain_env.game.notation import encode_move
 
 
-def network_inputs(bot: Bot, view: View) -> Array:
-    """float32 (rows, width): a row for each of `view.legal_moves()`, or a flat MLP's one observation."""
-    rival = bot.rival if isinstance(bot, Bot) else None
+def network_inputs(bot: Player, view: View) -> Array:
+    """float32 (rows, width): a move scorer's row for each of `view.legal_moves()`, or one observation.
+
+    It is what the rival's ONNX export reads, so one with a normalizer gets the observation, unscaled.
+    """
+    if isinstance(bot, NetworkPolicy):
+        bot.check_table(view.rules)
+        return view.observe(bot.observation)[0][None]
+    rival = bot.rival if isinstance(bot, Player) else None
     if rival is None:
         raise MexitrainError(f"{shown(bot)} has no network. Pass a trained rival: load_bot('champion')")
-    bot.choose(view)  # For its checks: the kernels below trust the view.
-    if rival.architecture == "move_scorer":
-        moves = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
-        rows = np.empty((len(moves), FEATURE_COUNT), np.float32)
-        _describe(view._tables, view._hand, moves, rows.ravel())
-        return rows.take([FEATURES.index(name) for name in rival.features], axis=1)
-    return view.observe(str(rival.observation))[0][None]
+    bot.choose(view)  # For its checks: the kernel below trusts the view.
+    if rival.observation:
+        return view.observe(rival.observation)[0][None]
+    moves = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
+    rows = np.empty((len(moves), FEATURE_COUNT), np.float32)
+    _describe(view._tables, view._hand, moves, rows.ravel())
+    return rows.take([FEATURES.index(name) for name in rival.features], axis=1)
 
 
 @kernel

@@ -1,12 +1,13 @@
-"""A rival's network as an ONNX model. The host supplies the inputs."""
+"""A network as an ONNX model, with metadata that says what it reads. The host supplies the inputs."""
 
 from __future__ import annotations
 
 import json
+from typing import Any
 
-import numpy as np
-
-from mexitrain_env import __version__
+from mexitrain_env import Rules, __version__
+from mexitrain_env.bots.layouts import layout_at
+from mexitrain_env.bots.onnx_file import ANY_NETWORK, EXPORT_VERSION, graph_checksum, parts_of
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.errors import missing_extra
 
@@ -14,44 +15,45 @@ from .description import describe
 
 # Old enough for any runtime still in use.
 _OPSET, _IR_VERSION = 13, 7
-_ACTIVATIONS = {"relu": "Relu", "tanh": "Tanh"}
+
+
+def needs_onnx() -> Any:
+    try:
+        import onnx
+    except ImportError:
+        raise missing_extra("Exporting to ONNX", "onnx") from None
+    return onnx
 
 
 def onnx_model(rival: Rival) -> bytes:
-    """`inputs` (rows, width) gives `scores`: (rows,) from a move scorer, (rows, actions) from a flat MLP."""
-    try:
-        from onnx import TensorProto, checker, helper, numpy_helper
-    except ImportError:
-        raise missing_extra("Exporting to ONNX", "train") from None
+    onnx = needs_onnx()
+    from mexitrain_env.bots.onnx_graph import rival_graph
 
-    constants, nodes, flowing = rival.tensors, [], "inputs"
-    for index in range(len(rival.layers)):
-        layer = f"layers.{index}"
-        if index:
-            nodes.append(helper.make_node(_ACTIVATIONS[rival.activation], [flowing], [f"{layer}.input"]))
-            flowing = f"{layer}.input"
-        nodes.append(
-            helper.make_node("Gemm", [flowing, f"{layer}.weight", f"{layer}.bias"], [layer], transB=1)
-        )
-        flowing = layer
-    per_row = [] if rival.architecture == "move_scorer" else [len(rival.layers[-1][1])]
-    constants["scores_shape"] = np.array([-1, *per_row], np.int64)
-    nodes.append(helper.make_node("Reshape", [flowing, "scores_shape"], ["scores"]))
+    opsets = [onnx.helper.make_opsetid("", _OPSET)]
+    model = onnx.helper.make_model(rival_graph(rival), opset_imports=opsets, ir_version=_IR_VERSION)
+    onnx.checker.check_model(model, full_check=True)
+    return _with_description(model, describe(rival))
 
-    graph = helper.make_graph(
-        nodes,
-        "mexitrain_rival",
-        [helper.make_tensor_value_info("inputs", TensorProto.FLOAT, ["rows", rival.layers[0][0].shape[1]])],
-        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, ["rows", *per_row])],
-        [numpy_helper.from_array(array, name) for name, array in constants.items()],
-    )
-    model = helper.make_model(
-        graph,
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
-        producer_name="mexitrain",
-        producer_version=__version__,
-    )
-    helper.set_model_props(model, {key: json.dumps(value) for key, value in describe(rival).items()})
-    checker.check_model(model, full_check=True)
+
+def any_network_model(model: Any, observation: str, rules: Rules) -> bytes:
+    """From an exporter's model, whose `inputs` are observations and whose `scores` are for actions."""
+    for part in parts_of(model):  # These hold stack traces, with local paths.
+        for field in {"doc_string", "metadata_props"} & set(part.DESCRIPTOR.fields_by_name):
+            part.ClearField(field)
+    description = {
+        "export_version": EXPORT_VERSION,
+        "architecture": ANY_NETWORK,
+        "activation": None,
+        "features": list(layout_at(rules, observation).slices),
+        "observation": observation,
+        "rules": rules.to_dict(),
+        "checksum": graph_checksum(model.graph, observation),
+    }
+    return _with_description(model, description)
+
+
+def _with_description(model: Any, description: dict[str, Any]) -> bytes:
+    model.producer_name, model.producer_version = "mexitrain", __version__
+    for key, value in description.items():
+        model.metadata_props.add(key=key, value=json.dumps(value))
     return model.SerializeToString()

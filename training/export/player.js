@@ -21,22 +21,37 @@ function runNetwork(inputs) {
   }, inputs);
 }
 
+const statistics = NORMALIZER?.map(decodeFloats);
+
+/** The network's inputs, as VecNormalize scales them. Their statistics begin at `start`. */
+function normalized(values, start) {
+  const inputs = Float32Array.from(values);
+  if (!statistics) return inputs;
+  const [means, spreads, [clip]] = statistics;
+  const scale = (value, at) => Math.min(Math.max((value - means[at]) / spreads[at], -clip), clip);
+  return inputs.map((value, index) => scale(value, start + index));
+}
+
 function readPosition(view) {
   const { table, hand } = readView(view);
   const moves = legalMoves(table, hand);
-  if (RIVAL.architecture === "move_scorer") {
-    const rows = describeMoves(table, hand, moves);
-    return { table, moves, inputs: rows.map((row) => Float32Array.from(valuesOf(row, RIVAL.features))) };
-  }
+  const isScorer = RIVAL.architecture === "move_scorer";
   const { players, max_pip: maxPip } = RIVAL.rules;
   demand(
-    table.players === players && table.maxPip === maxPip,
+    (isScorer && !statistics) || (table.players === players && table.maxPip === maxPip),
     "rules",
     `this rival plays only with ${players} players and a double-${maxPip} set`,
   );
+  if (isScorer) {
+    const inputs = describeMoves(table, hand, moves).map((row, index) =>
+      normalized(valuesOf(row, RIVAL.features), actionOf(table, moves[index]) * RIVAL.features.length),
+    );
+    return { table, moves, inputs };
+  }
   const slices =
     RIVAL.observation === "planner" ? observePlanner(table, hand, moves) : observeBasic(table, hand);
-  return { table, moves, inputs: [Float32Array.from(RIVAL.features.flatMap((name) => slices[name]))] };
+  const observation = RIVAL.features.flatMap((name) => slices[name]);
+  return { table, moves, inputs: [normalized(observation, 0)] };
 }
 
 /** Every legal move as `{ move, score }`, best first. The scores are logits. */

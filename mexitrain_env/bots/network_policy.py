@@ -1,0 +1,65 @@
+"""The networks that kernels do not run."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core.table import Array
+from ..encoding.layout import Layout
+from ..errors import MexitrainError
+from ..game.rules import Rules
+from .bot import Bot
+from .layouts import check_fit
+from .player import Player
+from .policy import Policy
+from .rival import Rival
+
+
+class NetworkPolicy(Policy):
+    """A policy that may know the one `layout` that it reads, and then refuses any other table."""
+
+    def __init__(self, function: Callable[[Array, Array], Any], reads: Layout | str, name: str) -> None:
+        super().__init__(function, reads.observation if isinstance(reads, Layout) else reads, name)
+        self.layout = reads if isinstance(reads, Layout) else None
+
+    def check_table(self, rules: Rules) -> None:
+        try:
+            if self.layout is not None:
+                check_fit(self.layout, rules)
+        except MexitrainError as error:
+            raise MexitrainError(f"{self.name}: {error}") from None
+
+
+class NormalizedRival(NetworkPolicy):
+    """A rival that has a normalizer, which the kernels know nothing of. NumPy runs it."""
+
+    score_meaning = "The network's logits: it prefers a move with a higher one."
+
+    def __init__(self, name: str, rival: Rival, layout: Layout) -> None:
+        super().__init__(functools.partial(_run_rival, rival, layout), layout, name)
+        self.rival, self.checksum, self.trained_for = rival, rival.checksum, rival.rules
+
+
+def player_of(name: str, rival: Rival) -> Player:
+    return (
+        NormalizedRival(name, rival, rival.layout) if rival.normalizer and rival.layout else Bot(name, rival)
+    )
+
+
+def _run_rival(rival: Rival, layout: Layout, observations: Array, masks: Array) -> Array:
+    values, legal = rival.normalizer(observations) if rival.normalizer else observations, masks != 0
+    if rival.architecture == "move_scorer":
+        values = values[:, layout.slices["moves"]].reshape(*legal.shape, -1)[legal]
+    for index, (weights, biases) in enumerate(rival.layers):
+        if index:
+            values = np.tanh(values) if rival.activation == "tanh" else np.maximum(values, 0)
+        values = values @ weights.T + biases
+    if rival.architecture == "flat_mlp":
+        return values
+    scores = np.zeros(legal.shape, np.float32)
+    scores[legal] = values[:, 0]
+    return scores

@@ -1,0 +1,20 @@
+"""The kinds of file that a rival can be written as."""
+
+from __future__ import annotations
+
+from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.files import PathLike, write_atomically
+
+from .javascript import javascript_module
+from .onnx_model import onnx_model
+
+FORMATS = ("safetensors", "js", "onnx")
+BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".mjs": "js"}
+
+
+def write_rival(rival: Rival, path: PathLike, chosen: str) -> None:
+    if chosen == "safetensors":
+        save_rival(path, rival)
+    else:
+        write_atomically(path, javascript_module(rival) if chosen == "js" else onnx_model(rival))

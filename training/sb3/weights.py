@@ -1,0 +1,88 @@
+"""Rivals from the `state_dict()` of the networks that a rival file can hold. Their arrays are copies."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mexitrain_env import MexitrainError, Rules
+from mexitrain_env.bots.layouts import layout_at
+from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
+from mexitrain_env.bots.rival import Rival
+from mexitrain_env.core.table import Array
+from mexitrain_env.errors import shown
+
+_MLP_HIDDEN = "mlp_extractor.policy_net."
+_MLP_CRITIC = ("mlp_extractor.value_net.", "value_net.")
+_ACTIVATIONS = {
+    "None": "tanh",
+    "<class 'torch.nn.modules.activation.Tanh'>": "tanh",
+    "<class 'torch.nn.modules.activation.ReLU'>": "relu",
+}
+
+
+class NotPlain(MexitrainError):
+    """A sound network that a rival file cannot hold. The message says what it has."""
+
+
+def activation_named(activation_fn: Any) -> str:
+    """From SB3's option: a class, that class as a zip's JSON prints it, or None for the default."""
+    if str(activation_fn) not in _ACTIVATIONS:
+        raise NotPlain("has an activation other than Tanh or ReLU")
+    return _ACTIVATIONS[str(activation_fn)]
+
+
+def rival_from_mlp(
+    state_dict: Mapping[str, Any],
+    activation: str,
+    rules: Rules,
+    observation: str,
+    provenance: Mapping[str, Any],
+) -> Rival:
+    """The actor of a stock `MlpPolicy`."""
+    actor = {name: tensor for name, tensor in state_dict.items() if not name.startswith(_MLP_CRITIC)}
+    hidden = (f"{_MLP_HIDDEN}{2 * index}" for index in range(len(_under(_MLP_HIDDEN, actor)) // 2))
+    layers = _layers(actor, [*hidden, "action_net"], "MlpPolicy")
+    slices = tuple(layout_at(rules, observation).slices)
+    return Rival("flat_mlp", activation, _as_arrays(layers), slices, rules, observation, dict(provenance))
+
+
+def rival_from_scorer(
+    state_dict: Mapping[str, Any], rules: Rules, observation: str, provenance: Mapping[str, Any]
+) -> Rival:
+    """A MoveScorer, or the actor of a ScorerPolicy. Any whitening is folded into the first layer."""
+    tensors = _under("scorer.", state_dict) or _under("mlp_extractor.scorer.", state_dict)
+    mean, whitening = tensors.pop("mean", None), tensors.pop("whitening", None)
+    prefix = "" if whitening is None else "layers."
+    modules = [f"{prefix}{2 * index}" for index in range(max(len(tensors) // 2, 1))]
+    layers, columns = _layers(tensors, modules, "ScorerPolicy"), layout_at(rules, observation).columns
+    if whitening is not None:
+        try:
+            weights = layers[0][0] @ whitening.cpu().float()
+            layers[0] = weights, layers[0][1] - weights @ mean.cpu().float()
+        except (RuntimeError, AttributeError):
+            raise MexitrainError("its whitening does not fit its first layer") from None
+    return Rival("move_scorer", "relu", _as_arrays(layers), columns, rules, None, dict(provenance))
+
+
+def _under(prefix: str, tensors: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+
+
+def _layers(tensors: Mapping[str, Any], modules: list[str], policy: str) -> list[tuple[Any, Any]]:
+    names = [(f"{module}.weight", f"{module}.bias") for module in modules]
+    if strange := set(tensors).symmetric_difference(itertools.chain(*names)):
+        raise MexitrainError(f"its weights are not those of a stock {policy}: see {shown(min(strange))}")
+    if len(names) > MAX_LAYERS or any(tensors[bias].numel() > MAX_WIDTH for _, bias in names):
+        raise NotPlain(f"has more than {MAX_LAYERS - 1} hidden layers, or one wider than {MAX_WIDTH}")
+    return [(tensors[weight].cpu().float(), tensors[bias].cpu().float()) for weight, bias in names]
+
+
+def _as_arrays(layers: Iterable[tuple[Any, Any]]) -> tuple[tuple[Array, Array], ...]:
+    return tuple(
+        (np.array(weights.numpy(force=True), order="C"), np.array(biases.numpy(force=True)))
+        for weights, biases in layers
+    )
