@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numba
+
 from .compiler.dispatcher import Kernel
+from .compiler.interpreter import interpreted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,6 +29,8 @@ def float_kernel(function: Function) -> Function:
 
 
 def _declare(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return cast(Function, interpreted(function))
     # Without Numba's runtime there is no reference counting, which costs more than most rules do.
     options = {"nopython": True, "_nrt": False, "error_model": "numpy", **options}
     return cast(Function, Kernel(function, options))

@@ -8,7 +8,10 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
+
+from .machine import intrinsic
+
+_interpreted: dict[int, Callable[..., None]] = {}
 
 
 def record_of(dtype: np.dtype[Any]) -> Any:
@@ -41,11 +44,17 @@ class Interface:
         def call(_typing: Any, address: Any, arguments: Any) -> Any:
             return types.void(types.int64, types.Tuple(argument_types)), emit
 
-        self.call: Callable[[int, tuple[Any, ...]], None] = intrinsic(call)
+        def call_in_python(address: int, arguments: tuple[Any, ...]) -> None:
+            _interpreted[address](*arguments)
+
+        self.call: Callable[[int, tuple[Any, ...]], None] = intrinsic(call_in_python)(call)
         self._addresses: dict[Any, int] = {}
 
     def address_of(self, kernel: Any) -> int:
         """Compile a kernel, if that has not been done, and say where it is."""
+        if numba.config.DISABLE_JIT:
+            _interpreted[id(kernel)] = kernel
+            return id(kernel)
         if kernel not in self._addresses:
             self._addresses[kernel] = kernel.address(self._types)
         return self._addresses[kernel]

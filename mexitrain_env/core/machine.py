@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
+
+from .compiler.interpreter import interpreted
 
 _ZERO_IS_UNDEFINED = ir.Constant(ir.IntType(1), 1)
 
 
-@intrinsic
+def intrinsic(in_python: Callable[..., Any], prefer_literal: bool = False) -> Callable[[Any], Any]:
+    """Numba's `intrinsic`, with a twin that does the same in Python, for NUMBA_DISABLE_JIT=1."""
+    if numba.config.DISABLE_JIT:
+        return lambda _definition: interpreted(in_python)
+    return numba.extending.intrinsic(prefer_literal=prefer_literal)
+
+
+@intrinsic(lambda mask: (int(mask) % 2**64).bit_count())
 def count_bits(_typing: Any, mask: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.int64), lambda _context, builder, _sig, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@intrinsic(lambda mask: (int(mask) & -int(mask)).bit_length() - 1)
 def lowest_bit(_typing: Any, mask: Any) -> Any:
     """The position of the lowest set bit of a mask that is not zero."""
 
@@ -29,7 +40,7 @@ def lowest_bit(_typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@intrinsic
+@intrinsic(lambda mask: (int(mask) % 2**64).bit_length() - 1)
 def highest_bit(_typing: Any, mask: Any) -> Any:
     """The position of the highest set bit of a mask that is not zero."""
 
@@ -39,7 +50,7 @@ def highest_bit(_typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic(np.zeros, prefer_literal=True)
 def scratch(_typing: Any, length: Any, dtype: Any) -> Any:
     """An uninitialised array of constant length on the stack. It dies with the kernel: never return it."""
     if not isinstance(length, types.IntegerLiteral):
@@ -59,7 +70,12 @@ def scratch(_typing: Any, length: Any, dtype: Any) -> Any:
     return array_type(length, dtype), emit
 
 
-@intrinsic
+def _as_record_in_python(array: Any, dtype: Any) -> Any:
+    """The array may be shorter than the record, if only the first fields are used."""
+    return np.lib.stride_tricks.as_strided(array, (dtype.itemsize // array.itemsize,)).view(dtype)[0]
+
+
+@intrinsic(_as_record_in_python)
 def as_record(_typing: Any, array: Any, dtype: Any) -> Any:
     """The start of a contiguous array, seen as one record, so that its entries can be set by name."""
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from ..core.jit import inline_kernel
+from ..core.machine import intrinsic
 from ..core.table import Array
 
 _LANES = 16
@@ -66,7 +66,15 @@ def _in_every_lane(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), _LANES)(None))
 
 
-@intrinsic
+def _flags_in_python(mask: int, out: Array, at: int) -> None:
+    out[at : at + _LANES] = mask >> np.arange(_LANES) & 1
+
+
+def _shortfalls_in_python(amounts: Array, whole: float, divisor: float, out: Array, at: int) -> None:
+    out[at : at + _LANES] = np.maximum(whole - amounts[:_LANES], 0) / divisor
+
+
+@intrinsic(_flags_in_python)
 def _store_flags(_typing: Any, mask: Any, out: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
         bits = builder.bitcast(
@@ -78,7 +86,7 @@ def _store_flags(_typing: Any, mask: Any, out: Any, at: Any) -> Any:
     return types.void(types.int64, out, types.int64), emit
 
 
-@intrinsic
+@intrinsic(_shortfalls_in_python)
 def _store_shortfalls(_typing: Any, amounts: Any, whole: Any, divisor: Any, out: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
         wholes, divisors = (_in_every_lane(builder, value) for value in args[1:3])

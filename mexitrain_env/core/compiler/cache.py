@@ -23,6 +23,8 @@ from numba.core.registry import cpu_target
 
 from .fingerprint import digest
 
+_SHAPERS_OF_CODE = ("lowering", "shortcuts", "optimiser")
+
 _HEARTBEAT_SECONDS = 0.1
 _SILENT_BEATS_OF_THE_DEAD = 20
 
@@ -36,7 +38,7 @@ def folder() -> Path:
     """One for each kind of CPU, version of the libraries and way of compiling."""
     cpu = cpu_target.target_context.codegen().magic_tuple()
     versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__
-    compiler = [Path(__file__).with_name(name).read_bytes() for name in ("lowering.py", "native.py")]
+    compiler = [Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SHAPERS_OF_CODE]
     return root().absolute() / digest(cpu, versions, compiler, numba.config.BOUNDSCHECK)
 
 
@@ -105,6 +107,7 @@ def _take(lock: Path) -> Any:
             silent = silent + 1 if beats == before else 0
             if silent >= _SILENT_BEATS_OF_THE_DEAD:
                 lock.unlink()
+                silent = 0
 
 
 def _beat(file: Any, done: threading.Event) -> None:

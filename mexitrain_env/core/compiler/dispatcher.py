@@ -14,7 +14,7 @@ from numba.core import typing
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from . import cache, lowering, native
+from . import cache, interrupts, lowering, native
 from .fingerprint import digest, fingerprint
 
 Types = tuple[Any, ...]
@@ -74,7 +74,7 @@ class Kernel(CPUDispatcher):
         return digest(fingerprint(self.py_func), self.targetoptions)
 
     def _symbol(self, arguments: Types) -> str:
-        kinds = [getattr(getattr(kind, "dispatcher", None), "_identity", repr(kind)) for kind in arguments]
+        kinds = [getattr(getattr(kind, "dispatcher", None), "_identity", kind.name) for kind in arguments]
         return f"{re.sub('[^A-Za-z0-9_]', '', self.__name__)}_{digest(self._identity, kinds)}"
 
     def _piece(self, arguments: Types) -> native.Piece:
@@ -83,13 +83,14 @@ class Kernel(CPUDispatcher):
             with self._compiling_counter:
                 _pieces[symbol] = lowering.lower(symbol, self.py_func, arguments, self.targetoptions)
             cache.save(f"{symbol}.piece", _pieces[symbol])
+            interrupts.deliver()
         return _pieces[symbol]
 
     def _entry(self, arguments: Types, from_python: bool) -> native.Loaded:
         name = f"{self._symbol(arguments)}.{'python' if from_python else 'linked'}"
         if name not in _entries:
             if (stored := cache.load(name)) is None:
-                with cache.compiling(name), _no_garbage_collection():
+                with cache.compiling(name):
                     if (stored := cache.load(name)) is None:
                         cache.announce()
                         stored = self._build(arguments, from_python)
@@ -98,12 +99,10 @@ class Kernel(CPUDispatcher):
         return _entries[name]
 
     def _build(self, arguments: Types, from_python: bool) -> tuple[bytes, list[Any]]:
-        piece = self._piece(arguments)
-        pieces = _with_callees(piece.symbol, {}).values()
-        if not from_python:
-            return native.machine_code(piece.symbol, pieces), []
-        wrapper, constants = lowering.python_wrapper(piece, arguments)
-        return native.machine_code(wrapper.symbol, [wrapper, *pieces]), constants
+        with interrupts.held(), _no_garbage_collection():
+            piece = self._piece(arguments)
+            top, constants = lowering.python_wrapper(piece, arguments) if from_python else (piece, [])
+        return native.machine_code(top.symbol, _with_callees(top, {}).values()), constants
 
 
 def _widened(arguments: Types) -> Types:
@@ -126,11 +125,11 @@ def _recall(symbol: str) -> bool:
     return symbol in _pieces
 
 
-def _with_callees(symbol: str, found: dict[str, native.Piece]) -> dict[str, native.Piece]:
-    if symbol not in found:
-        found[symbol] = _pieces[symbol]
-        for callee in found[symbol].callees:
-            _with_callees(callee, found)
+def _with_callees(piece: native.Piece, found: dict[str, native.Piece]) -> dict[str, native.Piece]:
+    if piece.symbol not in found:
+        found[piece.symbol] = piece
+        for callee in piece.callees:
+            _with_callees(_pieces[callee], found)
     return found
 
 

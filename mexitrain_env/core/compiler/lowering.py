@@ -1,4 +1,4 @@
-"""The first half of compiling: Numba types one kernel, and turns it into LLVM code that only names its callees."""
+"""The first half of compiling: Numba turns one kernel into LLVM code, which only names its callees."""
 
 from __future__ import annotations
 
@@ -7,22 +7,57 @@ from types import SimpleNamespace
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import cgutils, compiler, funcdesc, imputils, lowering, typed_passes
-from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
+from numba import types
+from numba.core import (
+    analysis,
+    bytecode,
+    cgutils,
+    compiler,
+    funcdesc,
+    imputils,
+    interpreter,
+    ir_utils,
+    rewrites,
+    ssa,
+    typed_passes,
+)
 from numba.core.environment import Environment
 from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
 
-from .native import ENVIRONMENT, WRAPPER, Piece, hide_all_but, simplify
+from .native import WRAPPER, Piece
+from .optimiser import ENVIRONMENT, hide_all_but
+from .shortcuts import TYPING, Lower
 
 
 def lower(symbol: str, function: Callable[..., Any], arguments: tuple[Any, ...], options: Any) -> Piece:
-    flags = compiler.Flags()
+    flags, library = compiler.Flags(), _Library()
     cpu_target.options.parse_as_flags(flags, options)
-    library = _Library()
-    pipeline = _Pipeline(cpu_target.typing_context, _context(), library, arguments, None, flags, {})
-    description = pipeline.compile_extra(function)
+    state = compiler.CompilerBase(TYPING, _context(), library, arguments, None, flags, {}).state
+    with ConfigStack().enter(flags), state.targetctx.push_code_library(library):
+        code, typed = _typed_code(function, state)
+        description = funcdesc.PythonFunctionDescriptor.from_specialized_function(
+            code, typed.typemap, typed.return_type, typed.calltypes, None, flags.forceinline, False, ()
+        )
+        Lower(state.targetctx, library, description, code, state.metadata).lower()
     library.module.get_function(description.mangled_name).name = symbol
     return library.piece(symbol, description.restype)
+
+
+def _typed_code(function: Callable[..., Any], state: Any) -> tuple[Any, Any]:
+    """Of Numba's two dozen passes, the few that code without objects, closures or generators needs."""
+    identity = bytecode.FunctionIdentity.from_function(function)
+    state.func_ir = interpreter.Interpreter(identity).interpret(bytecode.ByteCode(identity))
+    analysis.dead_branch_prune(state.func_ir, state.args)
+    rewrites.rewrite_registry.apply("before-inference", state)
+    code = ssa.reconstruct_ssa(state.func_ir)
+    code._definitions = ir_utils.build_definitions(code.blocks)
+    typed = typed_passes.type_inference_stage(TYPING, state.targetctx, code, state.args, None)
+    if isinstance(typed.return_type, types.Array):
+        raise TypeError(f"{function.__qualname__} returns an array, which may be one that dies with it")
+    code = typed_passes.PreLowerStripPhis()._strip_phi_nodes(code)
+    code._definitions = ir_utils.build_definitions(code.blocks)
+    return code, typed
 
 
 def call_of(piece: Piece) -> Callable[..., Any]:
@@ -53,6 +88,7 @@ def python_wrapper(piece: Piece, arguments: tuple[Any, ...]) -> tuple[Piece, lis
         restype=piece.result,
     )
     library, environment = _Library(), Environment({})
+    library.callees.add(piece.symbol)
     context = _context().subtarget(fndesc=description, environment=environment)
     context.refresh()
     with context.push_code_library(library):
@@ -88,40 +124,12 @@ class _Library:
         self.module.verify()
         # Numba's names for its helpers are unique only within one process.
         hide_all_but(symbol, self.module)
-        simplify(self.module)
+        # A quick pass leaves a fraction of what Numba wrote, for every entry that uses the piece.
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(self.module, self.codegen._pass_builder())
         return Piece(symbol, result, self.module.as_bitcode(), sorted(self.callees))
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _Lower(LoweringPass):
-    _name = "mexitrain_lowering"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        context = state.targetctx
-        state.cr = funcdesc.PythonFunctionDescriptor.from_specialized_function(
-            state.func_ir,
-            state.typemap,
-            state.return_type,
-            state.calltypes,
-            mangler=context.mangler,
-            inline=state.flags.forceinline,
-            noalias=False,
-            abi_tags=[state.flags.get_mangle_string()],
-        )
-        with context.push_code_library(state.library):
-            lowering.Lower(context, state.library, state.cr, state.func_ir, state.metadata).lower()
-        return True
-
-
-class _Pipeline(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = PassManager("kernel")
-        passes.passes += compiler.DefaultPassBuilder.define_untyped_pipeline(self.state).passes
-        passes.passes += compiler.DefaultPassBuilder.define_typed_pipeline(self.state).passes
-        passes.add_pass(typed_passes.IRLegalization)
-        passes.add_pass(_Lower)
-        passes.finalize()
-        return [passes]

@@ -1,18 +1,27 @@
-"""The second half of compiling: LLVM joins an entry kernel to its callees, and optimises the whole once."""
+"""The second half of compiling: from the pieces of an entry kernel to machine code that can be called."""
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import os
+import pickle
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import llvmlite
 import llvmlite.binding as llvm
 from numba import _dynfunc
 from numba.core.registry import cpu_target
 
+from . import optimiser
+
 WRAPPER = "called_from_python"
-ENVIRONMENT = "numba_environment"
+
+_BITCODE_OF_HALF_A_SECOND = 150_000
 
 
 class Piece(NamedTuple):
@@ -24,43 +33,22 @@ class Piece(NamedTuple):
     callees: list[str]
 
 
-def hide_all_but(symbol: str, module: Any) -> None:
-    for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name not in (symbol, ENVIRONMENT):
-            value.linkage = "internal"
-
-
-def simplify(module: Any) -> None:
-    """A quick pass that leaves a fraction of what Numba wrote, for every entry that uses the piece."""
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.add_sroa_pass()
-    passes.add_simplify_cfg_pass()
-    passes.run(module, _pass_builder())
-
-
 def machine_code(symbol: str, pieces: Iterable[Piece]) -> bytes:
-    module, *others = (llvm.parse_bitcode(piece.bitcode) for piece in pieces)
-    for other in others:
-        module.link_in(other)
-    hide_all_but(symbol, module)
-    builder = _pass_builder()
-    builder.getModulePassManager().run(module, builder)
-    for value in (*module.functions, *module.global_variables):
-        # LLVM ends the process when it cannot find a name, and Numba's runtime is not always loaded.
-        if value.is_declaration and value.name.startswith(("NRT_", "_ZN", ".numba.unresolved")):
-            raise TypeError(f"{symbol} needs {value.name}: kernels cannot allocate or call in a circle")
-        if value.name.startswith("numba.dynamic.globals"):
-            raise TypeError(f"{symbol} holds an address, which cannot be cached: pass large arrays to it")
-    return _codegen()._tm.emit_object(module)
-
-
-def _codegen() -> Any:
-    return cpu_target.target_context.codegen()
-
-
-def _pass_builder() -> Any:
-    return _codegen()._pass_builder(opt=3)
+    """Ctrl-C cannot stop a call to LLVM, so a long one is made in a process that can be killed."""
+    bitcodes, cpu = [piece.bitcode for piece in pieces], {"opt": 3}
+    cpu_target.target_context.codegen()._customize_tm_options(cpu)
+    if sum(map(len, bitcodes)) > _BITCODE_OF_HALF_A_SECOND and sys.executable:
+        # Whatever goes wrong there will go right here, or else raise its own error.
+        with contextlib.suppress(OSError, subprocess.CalledProcessError):
+            return subprocess.run(
+                [sys.executable, "-S", "-P", optimiser.__file__],
+                input=pickle.dumps((symbol, bitcodes, cpu)),
+                env=os.environ | {"PYTHONPATH": str(Path(llvmlite.__file__).parent.parent)},
+                start_new_session=True,  # What Ctrl-C means is for this process to say.
+                capture_output=True,
+                check=True,
+            ).stdout
+    return optimiser.machine_code(symbol, bitcodes, cpu)
 
 
 class Loaded:
@@ -73,7 +61,7 @@ class Loaded:
         self._engine.finalize_object()
         self._environment = _dynfunc.Environment({})
         self._environment.consts.extend(constants)
-        slot = self._engine.get_global_value_address(ENVIRONMENT)
+        slot = self._engine.get_global_value_address(optimiser.ENVIRONMENT)
         ctypes.c_void_p.from_address(slot).value = id(self._environment)
 
     def address(self, symbol: str) -> int:

@@ -1,0 +1,74 @@
+"""Kernels as plain Python, for a debugger, under NUMBA_DISABLE_JIT=1.
+
+NumPy's integers keep their size, so `1 << table.seat` would overflow an int8 where Numba widens it.
+A kernel therefore gets arrays and records whose integers are Python's, and are cut to size when stored.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+
+def interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        with np.errstate(all="ignore"):  # The random numbers overflow on purpose.
+            return _seen(function(*map(_seen, arguments), **{k: _seen(v) for k, v in keywords.items()}))
+
+    call.py_func = function  # type: ignore[attr-defined]
+    return call
+
+
+def _seen(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        if isinstance(value, np.void):
+            return _Record(value)
+        return value if isinstance(value, np.uint64 | np.floating) else value.item()
+    if type(value) is np.ndarray:
+        return value.view(_Array)
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_seen, value))
+    return value
+
+
+def _stored(value: Any, dtype: np.dtype[Any]) -> Any:
+    if isinstance(value, _Record):
+        return value._fields
+    if dtype.kind in "iu" and isinstance(value, int | np.integer):
+        return np.uint64(int(value) % 2**64).astype(dtype)
+    return value
+
+
+class _Array(np.ndarray[Any, Any]):
+    def __getitem__(self, index: Any) -> Any:
+        return _seen(super().__getitem__(index))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(index, _stored(value, self.dtype))
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+
+class _Record:
+    _fields: Any
+
+    def __init__(self, fields: np.void) -> None:
+        vars(self)["_fields"] = fields
+
+    def __repr__(self) -> str:
+        return repr({name: self[name] for name in self._fields.dtype.names})
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._fields.dtype.fields:
+            raise AttributeError(name)
+        return _seen(self._fields[name])
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._fields[name] = _stored(value, self._fields.dtype[name])
+
+    __getattr__, __setattr__ = __getitem__, __setitem__
