@@ -60,7 +60,8 @@ def scratch(_typing: Any, length: Any, dtype: Any) -> Any:
     def emit(context: Any, builder: Any, _sig: Any, _args: Any) -> Any:
         item_type = context.get_data_type(array_type.dtype)
         item_size = context.get_abi_sizeof(item_type)
-        data = cgutils.alloca_once(builder, item_type, size=length.literal_value)
+        with builder.goto_entry_block():  # Numba's `alloca_once` would clear the first item, byte by byte.
+            data = builder.alloca(item_type, size=length.literal_value)
         data.align = 64
         array = make_array(array_type)(context, builder)
         shape, strides = ([cgutils.intp_t(n)] for n in (length.literal_value, item_size))
