@@ -1,4 +1,7 @@
-"""A rival's network, run in compiled code."""
+"""A rival's network, run in compiled code.
+
+A layer is summed a strip of units at a time, in registers, and only over the inputs that are not zero.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +9,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.jit import float_kernel
-from ..core.machine import scratch
+from ..core.jit import float_kernel, kernel
+from ..core.machine import lowest_bit, scratch
 from ..core.table import Array, Record
 from ..encoding.feature_names import FEATURE_COUNT, FEATURES
+from .strips import STRIP, add_scaled, copy_strip, nonzero_in_strip
 
 MAX_LAYERS = 8
 MAX_WIDTH = 1024
 
 NETWORK = np.dtype(
     [
-        ("start", "i8"),  # in the weights: each layer's (inputs, outputs) matrix, then its biases
+        ("start", "i8"),  # in the weights: each layer's matrix, strip after strip, then its biases
         ("layers", "i8"),
         ("widths", "i8", (MAX_LAYERS + 1,)),  # of the input, then of each layer
         ("tanh", "?"),  # between layers; else ReLU
@@ -24,22 +28,73 @@ NETWORK = np.dtype(
     align=True,
 )
 
-_BUFFERS = 2 * MAX_WIDTH
+# So many moves go through a layer together, while its weights are in the nearest cache.
+_TOGETHER = 8
+_SUMS = _TOGETHER * MAX_WIDTH
+_CHANGES = _TOGETHER * FEATURE_COUNT + STRIP
 
 
 @float_kernel
 def run_network(network: Record, weights: Array, inputs: Array, outputs: Array) -> None:
-    buffers = scratch(_BUFFERS, np.float32)
-    at = network.start
-    for layer in range(network.layers):
-        width, is_last = network.widths[layer + 1], layer == network.layers - 1
-        sums = outputs[:width] if is_last else buffers[(layer & 1) * MAX_WIDTH :][:width]
-        size = len(inputs) * width
-        _affine(inputs, weights[at : at + size], weights[at + size :], sums)
-        at += size + width
-        if not is_last:
-            _activate(sums, network.tanh)
-        inputs = sums
+    """Write the outputs for one row of inputs."""
+    matrix, biases = _first_layer(network, weights)
+    sums = scratch(MAX_WIDTH, np.float32)
+    _multiply(inputs, 1, network.widths[0], matrix, biases, sums)
+    _finish(network, weights, 1, sums, outputs)
+
+
+@float_kernel
+def score_rows(network: Record, weights: Array, rows: Array, scores: Array) -> None:
+    """Run a move scorer on each row of features of one decision.
+
+    Its moves share most features, so the first layer takes one move whole, and then only what changes.
+    """
+    matrix, biases = _first_layer(network, weights)
+    common, sums = scratch(MAX_WIDTH, np.float32), scratch(_SUMS, np.float32)
+    changes = scratch(_CHANGES, np.float32)
+    _multiply(rows, 1, FEATURE_COUNT, matrix, biases, common)
+    for first in range(0, len(scores), _TOGETHER):
+        count = min(len(scores) - first, _TOGETHER)
+        for move in range(count):
+            row, change = rows[(first + move) * FEATURE_COUNT :], changes[move * FEATURE_COUNT :]
+            for column in range(FEATURE_COUNT):
+                change[column] = row[column] - rows[column]
+        _multiply(changes, count, FEATURE_COUNT, matrix, common[: len(biases)], sums)
+        _finish(network, weights, count, sums, scores[first:])
+
+
+@kernel
+def _whole_strips(width: int) -> int:
+    return width + STRIP - 1 & -STRIP
+
+
+@kernel
+def _first_layer(network: Record, weights: Array) -> tuple[Array, Array]:
+    width = _whole_strips(network.widths[1])
+    end = network.start + network.widths[0] * width
+    return weights[network.start : end], weights[end : end + width]
+
+
+@float_kernel
+def _finish(network: Record, weights: Array, count: int, sums: Array, outputs: Array) -> None:
+    """Take `count` rows of the first layer's sums through the other layers."""
+    spare = scratch(_SUMS, np.float32)
+    width = _whole_strips(network.widths[1])
+    at = network.start + (network.widths[0] + 1) * width
+    for layer in range(2, network.layers + 1):
+        _activate(sums[: count * width], network.tanh)
+        if layer == network.layers and network.widths[layer] == 1:
+            for row in range(count):
+                outputs[row] = _dot(sums[row * width :], weights[at : at + width]) + weights[at + width]
+            return
+        depth, width = width, _whole_strips(network.widths[layer])
+        biases = at + depth * width
+        _multiply(sums, count, depth, weights[at:biases], weights[biases : biases + width], spare)
+        sums, spare, at = spare, sums, biases + width
+    wanted = network.widths[network.layers]
+    for row in range(count):
+        for unit in range(wanted):
+            outputs[row * wanted + unit] = sums[row * width + unit]
 
 
 @float_kernel
@@ -53,46 +108,38 @@ def _activate(sums: Array, tanh: bool) -> None:
 
 
 @float_kernel
-def _affine(inputs: Array, matrix: Array, biases: Array, sums: Array) -> None:
-    width = len(sums)
-    if width == 1:
-        total = biases[0]
-        for row in range(len(inputs)):
-            total += inputs[row] * matrix[row]
-        sums[0] = total
-        return
-    for unit in range(width):
-        sums[unit] = biases[unit]
-    # About half of the inputs are zero. Listing the others first keeps branches out of the sums.
-    active = scratch(MAX_WIDTH, np.int64)
-    for first in range(0, len(inputs), MAX_WIDTH):
-        count = 0
-        for row in range(first, min(first + MAX_WIDTH, len(inputs))):
-            active[count] = row
-            count += inputs[row] != 0
-        for index in range(0, count - 3, 4):
-            a, b, c, d = active[index], active[index + 1], active[index + 2], active[index + 3]
-            of_a, of_b, of_c, of_d = (
-                matrix[a * width :],
-                matrix[b * width :],
-                matrix[c * width :],
-                matrix[d * width :],
-            )
-            xa, xb, xc, xd = inputs[a], inputs[b], inputs[c], inputs[d]
-            for unit in range(width):
-                sums[unit] += xa * of_a[unit] + xb * of_b[unit] + xc * of_c[unit] + xd * of_d[unit]
-        for index in range(count & ~3, count):
-            xa, of_a = inputs[active[index]], matrix[active[index] * width :]
-            for unit in range(width):
-                sums[unit] += xa * of_a[unit]
+def _dot(inputs: Array, weights: Array) -> float:
+    total = np.float32(0)
+    for unit in range(len(weights)):
+        total += inputs[unit] * weights[unit]
+    return total
 
 
 @float_kernel
-def score_rows(network: Record, weights: Array, rows: Array, scores: Array) -> None:
-    """Run a move scorer on each row of features."""
-    for index in range(len(scores)):
-        row = rows[index * FEATURE_COUNT : (index + 1) * FEATURE_COUNT]
-        run_network(network, weights, row, scores[index:])
+def _multiply(inputs: Array, count: int, depth: int, matrix: Array, biases: Array, sums: Array) -> None:
+    """For `count` rows of `depth` inputs, write a row of sums as wide as the biases."""
+    strip = scratch(STRIP, np.float32)
+    for unit in range(0, len(biases), STRIP):
+        for row in range(count):
+            copy_strip(biases, unit, strip, 0)
+            for first in range(0, depth, STRIP):
+                active = _nonzero(inputs, row * depth + first, min(depth - first, STRIP))
+                while active:
+                    column = first + lowest_bit(active)
+                    active &= active - 1
+                    add_scaled(strip, inputs[row * depth + column], matrix, unit * depth + column * STRIP)
+            copy_strip(strip, 0, sums, row * len(biases) + unit)
+
+
+@kernel
+def _nonzero(inputs: Array, at: int, count: int) -> int:
+    """One bit for each of up to a strip of inputs that is not zero."""
+    if at + STRIP <= len(inputs):
+        return nonzero_in_strip(inputs, at) & (2 << count - 1) - 1
+    bits = 0
+    for index in range(count):
+        bits |= (inputs[at + index] != 0) << index
+    return bits
 
 
 def pack_network(
@@ -112,5 +159,12 @@ def pack_network(
     network["start"], network["layers"] = start, len(matrices)
     network["widths"][: len(matrices) + 1] = [len(matrices[0]), *(matrix.shape[1] for matrix in matrices)]
     network["tanh"] = activation == "tanh"
-    pairs = zip(matrices, layers, strict=True)
-    return [part for matrix, (_, biases) in pairs for part in (matrix.ravel(), biases)]
+    parts = []
+    for index, (matrix, (_, biases)) in enumerate(zip(matrices, layers, strict=True)):
+        # Units that are always zero fill up the last strip of each layer.
+        depth, width = matrix.shape
+        filled = np.pad(matrix, [(0, -depth % STRIP if index else 0), (0, -width % STRIP)])
+        is_one_sum = width == 1 and 0 < index == len(layers) - 1
+        strips = [filled[:, 0]] if is_one_sum else np.hsplit(filled, filled.shape[1] // STRIP)
+        parts += [*(strip.ravel() for strip in strips), np.pad(biases, (0, -width % STRIP))]
+    return parts

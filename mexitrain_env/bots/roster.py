@@ -9,6 +9,7 @@ import numpy as np
 
 from .deciding import PLAYER
 from .player import Player
+from .strips import join_weights
 
 
 class Roster:
@@ -24,7 +25,7 @@ class Roster:
         for record, player in zip(self.records, players, strict=True):
             if player is not None:
                 weights += player.pack(record, start=sum(map(len, weights)))
-        self.weights = np.concatenate(weights)
+        self.weights = join_weights(weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Roster, (self.players,)  # The records hold addresses.

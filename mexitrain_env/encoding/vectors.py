@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from ..core.jit import inline_kernel
 from ..core.machine import intrinsic
@@ -55,15 +56,15 @@ def write_shortfalls(amounts: Array, count: int, whole: int, out: Array, at: int
     return at + count
 
 
-def _lanes_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+def lanes_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int = _LANES) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(array_type.dtype), _LANES)
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), count)
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-def _in_every_lane(builder: Any, value: Any) -> Any:
-    lanes = builder.insert_element(ir.VectorType(value.type, _LANES)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), _LANES)(None))
+def in_every_lane(builder: Any, value: Any, count: int = _LANES) -> Any:
+    lanes = builder.insert_element(ir.VectorType(value.type, count)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), count)(None))
 
 
 def _flags_in_python(mask: int, out: Array, at: int) -> None:
@@ -80,8 +81,8 @@ def _store_flags(_typing: Any, mask: Any, out: Any, at: Any) -> Any:
         bits = builder.bitcast(
             builder.trunc(args[0], ir.IntType(_LANES)), ir.VectorType(ir.IntType(1), _LANES)
         )
-        one, zero = (_in_every_lane(builder, context.get_constant(out.dtype, flag)) for flag in (1, 0))
-        builder.store(builder.select(bits, one, zero), _lanes_at(context, builder, out, *args[1:]), align=1)
+        one, zero = (in_every_lane(builder, context.get_constant(out.dtype, flag)) for flag in (1, 0))
+        builder.store(builder.select(bits, one, zero), lanes_at(context, builder, out, *args[1:]), align=1)
 
     return types.void(types.int64, out, types.int64), emit
 
@@ -89,10 +90,25 @@ def _store_flags(_typing: Any, mask: Any, out: Any, at: Any) -> Any:
 @intrinsic(_shortfalls_in_python)
 def _store_shortfalls(_typing: Any, amounts: Any, whole: Any, divisor: Any, out: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
-        wholes, divisors = (_in_every_lane(builder, value) for value in args[1:3])
-        loaded = builder.load(_lanes_at(context, builder, amounts, args[0], ir.IntType(64)(0)), align=1)
+        wholes, divisors = (in_every_lane(builder, value) for value in args[1:3])
+        loaded = builder.load(lanes_at(context, builder, amounts, args[0], ir.IntType(64)(0)), align=1)
         short, zero = builder.fsub(wholes, builder.sitofp(loaded, wholes.type)), wholes.type(None)
         shares = builder.fdiv(builder.select(builder.fcmp_ordered(">", short, zero), short, zero), divisors)
-        builder.store(shares, _lanes_at(context, builder, out, *args[3:]), align=1)
+        builder.store(shares, lanes_at(context, builder, out, *args[3:]), align=1)
 
     return types.void(amounts, types.float32, types.float32, out, types.int64), emit
+
+
+def _copy_in_python(source: Any, target: Any) -> None:
+    for name in source.dtype.names:
+        target[name] = source[name]
+
+
+@intrinsic(_copy_in_python)
+def copy_record(_typing: Any, source: Any, target: Any) -> Any:
+    """Copy a whole record, which a few vector moves do sooner than a loop could copy the part in use."""
+
+    def emit(_context: Any, builder: Any, _sig: Any, args: Any) -> None:
+        cgutils.raw_memcpy(builder, args[1], args[0], cgutils.intp_t(source.size), 1)
+
+    return types.void(source, source), emit
