@@ -24,7 +24,7 @@ from ..core.table import (
 from ..core.turn import in_opening_chain
 from ..encoding.beliefs import chance_of_none, places_for, unseen_with
 from ..encoding.chain import TILE_WORTH
-from ..encoding.lookahead import PLAN, plan_after, plan_now
+from ..encoding.lookahead import OUTLOOK, PLAN, look_at_hand, plan_after
 
 # The strategist's priorities, in pips.
 _CLOSING_OR_CHAINING = 100.0
@@ -49,9 +49,9 @@ def score_greedy(table: Record, moves: Array, scores: Array) -> None:
 @kernel
 def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) -> None:
     """Keep the best chain for the own train, close that train when open, and shed spare tiles elsewhere."""
-    plans = scratch(2, PLAN)
-    now, after = plans[0], plans[1]
-    plan_now(table, hand, table.seat, now)
+    outlook, after = scratch(1, OUTLOOK)[0], scratch(1, PLAN)[0]
+    look_at_hand(table, hand, table.seat, outlook)
+    now = outlook.now
     best_without_loss = -np.inf
     for index in range(len(moves)):
         move = moves[index]
@@ -63,7 +63,7 @@ def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) ->
         if is_play(move) and not _keeps_chain(table, now, move):
             loss = TILE_WORTH  # Stands in where the move cannot be the best, which saves a search.
             if scores[index] > best_without_loss:
-                plan_after(table, now, move, after)
+                plan_after(table, outlook, move, after)
                 loss = after.loss
             scores[index] -= _PER_WORTH_LOST * loss
 

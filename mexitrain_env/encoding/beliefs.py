@@ -7,12 +7,13 @@ import numpy as np
 from ..core.evidence import may_hold
 from ..core.jit import kernel
 from ..core.machine import count_bits, lowest_bit
-from ..core.table import MAX_NUMBERS, MAX_PLAYERS, Array, Record, all_numbers, has, seat_after
+from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, Array, Record, all_numbers, has, seat_after
 
 BELIEFS = np.dtype(
     [
         ("holds", "f8", (MAX_PLAYERS, MAX_NUMBERS)),  # the chance that a rival has a number
         ("unseen", "i8", (MAX_NUMBERS,)),  # how many unseen tiles show a number
+        ("leader", "i8"),  # see leading_rival
     ],
     align=True,
 )
@@ -20,6 +21,10 @@ BELIEFS = np.dtype(
 # A rival that declined a number may still hold it, but seldom on a tile that it wants to spare.
 _SPARES_A_DECLINED_NUMBER = 0.15
 _SPARES_A_NUMBER = 0.5
+
+# [n, k]: the ways to put k tiles in n places, n (n - 1) ... (n - k + 1).
+_WAYS = np.ones((MAX_TILES + 1, MAX_NUMBERS + 1))
+_WAYS[:, 1:] = np.subtract.outer(np.arange(MAX_TILES + 1.0), np.arange(MAX_NUMBERS)).cumprod(axis=1)
 
 
 @kernel
@@ -53,15 +58,12 @@ def chance_of_none(unseen: int, places: int, of_these: int) -> float:
     """The chance that none of some tiles, spread evenly over `places`, lies in certain of them."""
     if unseen > places - of_these:
         return 0.0 if of_these else 1.0
-    misses, ways = 1.0, 1.0
-    for placed in range(unseen):
-        misses *= places - of_these - placed
-        ways *= places - placed
-    return misses / ways
+    return _WAYS[places - of_these, unseen] / _WAYS[places, unseen]
 
 
 @kernel
 def form_beliefs(table: Record, hand: Array, beliefs: Record) -> None:
+    beliefs.leader = leading_rival(table)
     for number in range(table.max_pip + 1):
         unseen, places = count_bits(unseen_with(table, hand, number)), places_for(table, number)
         beliefs.unseen[number] = unseen

@@ -16,7 +16,7 @@ from .hand_features import (
     write_planner_features,
     write_spare_features,
 )
-from .lookahead import PLAN, plan_after, plan_now
+from .lookahead import OUTLOOK, PLAN, look_at_hand, plan_after
 from .table_features import write_end_features, write_reply_features, write_situation_features
 
 MAX_FEATURE_FLOATS = MAX_MOVES * FEATURE_COUNT
@@ -25,10 +25,10 @@ MAX_FEATURE_FLOATS = MAX_MOVES * FEATURE_COUNT
 @kernel
 def describe_moves(table: Record, hand: Array, moves: Array, rows: Array) -> None:
     """Write FEATURE_COUNT floats for each of the mover's legal moves, one row after another."""
-    plans, beliefs = scratch(2, PLAN), scratch(1, BELIEFS)[0]
-    now, plan = plans[0], plans[1]
-    plan_now(table, hand, table.seat, now)
+    outlook, plan, beliefs = scratch(1, OUTLOOK)[0], scratch(1, PLAN)[0], scratch(1, BELIEFS)[0]
+    look_at_hand(table, hand, table.seat, outlook)
     form_beliefs(table, hand, beliefs)
+    now, leader = outlook.now, beliefs.leader
     situation = scratch(FEATURE_COUNT, np.float32)
     for column in range(FEATURE_COUNT):
         situation[column] = 0
@@ -40,14 +40,14 @@ def describe_moves(table: Record, hand: Array, moves: Array, rows: Array) -> Non
         for column in range(FEATURE_COUNT):
             floats[column] = situation[column]
         row = as_record(floats, FEATURE_ROW)
-        plan_after(table, now, move, plan)
-        write_planner_features(table, now, plan, move, row)
-        write_chain_features(table, now, plan, row)
-        write_spare_features(table, beliefs, plan, row)
+        plan_after(table, outlook, move, plan)
+        write_planner_features(table, outlook, leader, plan, move, row)
+        write_chain_features(table, now, leader, plan, row)
+        write_spare_features(table, outlook.listed, beliefs, plan, row)
         write_reply_features(table, beliefs, plan, row)
         if is_play(move):
             write_end_features(table, beliefs, now, plan, move, row)
-        hurried[index] = write_hurry_features(table, plan, row)
+        hurried[index] = write_hurry_features(table, outlook.listed, leader, plan, row)
         most_hurried = max(most_hurried, hurried[index])
     for index in range(len(moves)):
         as_record(rows[index * FEATURE_COUNT :], FEATURE_ROW).hurried_gain = hurried[index] - most_hurried

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.jit import kernel
-from ..core.legal import holds_any, open_numbers, trains_for
+from ..core.legal import holds_any, open_numbers, owes_a_cover, trains_for
 from ..core.machine import count_bits, lowest_bit, scratch
-from ..core.scoring import hand_score, tile_score
+from ..core.scoring import tile_score
 from ..core.table import (
     KNOCK,
     MEXICAN,
@@ -20,9 +20,10 @@ from ..core.table import (
     near_of,
     train_of,
 )
-from .beliefs import leading_rival, unseen_with
-from .chain import CHAIN, PATIENT, TILE_WORTH, find_chain
+from .beliefs import unseen_with
+from .chain import CHAIN, PATIENT, TILE_WORTH
 from .feature_names import FEATURE_LIMIT
+from .lookahead import search_chain
 
 # In a hurry, pips matter and tiles hardly do. The round may outlast the leader's tiles by a few turns.
 _HURRIED_TILE_WORTH = 2
@@ -54,8 +55,10 @@ def shared_trains(table: Record, plan: Record) -> int:
 
 
 @kernel
-def write_planner_features(table: Record, now: Record, plan: Record, move: int, row: Record) -> None:
-    seat, chain = table.seat, plan.chain
+def write_planner_features(
+    table: Record, outlook: Record, leader: int, plan: Record, move: int, row: Record
+) -> None:
+    seat, now, chain = table.seat, outlook.now, plan.chain
     row.legal = 1
     row.knocks = move == KNOCK
     if is_play(move):
@@ -74,30 +77,31 @@ def write_planner_features(table: Record, now: Record, plan: Record, move: int, 
     row.chain_pips = chain.pips * hand_unit(table)
     row.chain_turns = chain.turns / 5
     row.spare_tiles = (table.hand_sizes[seat] - plan.tiles_shed - chain.tiles) / 4
-    row.spare_pips = hand_score(table, plan.spares) * hand_unit(table)
-    row.leader_tiles = table.hand_sizes[leading_rival(table)] / 8
+    row.spare_pips = (outlook.listed.pips - plan.pips_shed - chain.pips) * hand_unit(table)
+    row.leader_tiles = table.hand_sizes[leader] / 8
 
     offered = open_numbers(plan.ends, shared_trains(table, plan))
     fitting, stranded = 0, 0
+    while offered:  # A tile that fits at both ends is counted at the higher one.
+        number = lowest_bit(offered)
+        offered &= offered - 1
+        fitting += count_bits(plan.spares[number] & ~offered)
     for number in range(table.max_pip + 1):
-        spares = plan.spares[number]
-        stranded += spares == 1 << number
-        if has(offered, number):  # A tile that fits at both ends is counted at the lower one.
-            fitting += count_bits(spares & ~(offered & (1 << number) - 1))
+        stranded += plan.spares[number] == 1 << number
     row.spares_that_fit = fitting / 2
     row.stranded_doubles = stranded
 
 
 @kernel
-def write_chain_features(table: Record, now: Record, plan: Record, row: Record) -> None:
+def write_chain_features(table: Record, now: Record, leader: int, plan: Record, row: Record) -> None:
     seat, chain = table.seat, plan.chain
     left = table.hand_sizes[seat] - plan.tiles_shed
-    row.goes_out = left == 0
+    row.goes_out = left == 0 and not owes_a_cover(table, plan.pending)
     row.all_in_chain = left == chain.tiles
     row.turns_to_go_out = (chain.turns + left - chain.tiles) / 8
 
     offered = open_numbers(plan.ends, shared_trains(table, plan))
-    turns_in_time = table.hand_sizes[leading_rival(table)] - 1
+    turns_in_time = table.hand_sizes[leader] - 1
     turn, first, first_three, in_time, also_fit = 0, 0, 0, 0, 0
     for place in range(chain.tiles):
         near, far = chain.numbers[place], chain.numbers[place + 1]
@@ -130,7 +134,7 @@ def write_chain_features(table: Record, now: Record, plan: Record, row: Record) 
 
 
 @kernel
-def write_spare_features(table: Record, beliefs: Record, plan: Record, row: Record) -> None:
+def write_spare_features(table: Record, listed: Record, beliefs: Record, plan: Record, row: Record) -> None:
     offered = open_numbers(plan.ends, shared_trains(table, plan))
     links, doubles, heaviest, heaviest_fitting = 0, 0, 0, 0
     wait, wait_pips, worst_wait = 0.0, 0.0, 0.0
@@ -165,7 +169,7 @@ def write_spare_features(table: Record, beliefs: Record, plan: Record, row: Reco
         number = lowest_bit(offered)
         offered &= offered - 1
         if plan.spares[number]:
-            find_chain(table, plan.spares, number, TILE_WORTH, PATIENT, run)
+            search_chain(table, listed, plan.spares, plan.spares_mask, number, TILE_WORTH, PATIENT, run)
             if run.value > best:
                 best = run.value
                 row.spare_run_tiles = run.tiles / 3
@@ -173,13 +177,22 @@ def write_spare_features(table: Record, beliefs: Record, plan: Record, row: Reco
 
 
 @kernel
-def write_hurry_features(table: Record, plan: Record, row: Record) -> float:
+def write_hurry_features(table: Record, listed: Record, leader: int, plan: Record, row: Record) -> float:
     """Write all but `hurried_gain`, and return this move's part of it."""
-    horizon = table.hand_sizes[leading_rival(table)] + _TURNS_OF_GRACE
+    horizon = table.hand_sizes[leader] + _TURNS_OF_GRACE
     chain = scratch(1, CHAIN)[0]
-    find_chain(table, plan.hand, plan.ends[table.seat], _HURRIED_TILE_WORTH, horizon - 1, chain)
+    search_chain(
+        table,
+        listed,
+        plan.hand,
+        plan.hand_mask,
+        plan.ends[table.seat],
+        _HURRIED_TILE_WORTH,
+        horizon - 1,
+        chain,
+    )
     weighted = chain.value / horizon
     row.hurried_pips = weighted * hand_unit(table)
     row.hurried_tiles = chain.tiles / 5
-    row.hurried_risk = (hand_score(table, plan.hand) - weighted) * hand_unit(table)
+    row.hurried_risk = (listed.pips - plan.pips_shed - weighted) * hand_unit(table)
     return (weighted + plan.pips_shed + _HURRIED_TILE_WORTH * plan.tiles_shed) * tile_unit(table)

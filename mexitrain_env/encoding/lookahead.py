@@ -14,7 +14,6 @@ from ..core.table import (
     NO_TRAIN,
     Array,
     Record,
-    add_tile,
     copy_tiles,
     far_of,
     has,
@@ -23,13 +22,18 @@ from ..core.table import (
     remove_tile,
     train_of,
 )
-from .chain import CHAIN, PATIENT, TILE_WORTH, chain_worth, find_chain, find_spares
+from .chain import CHAIN, PATIENT, TILE_WORTH, chain_worth, find_chain
+from .chain_tree import ANY_NUMBER, TREE, best_step, grow_tree, read_chain
+from .tile_list import MASK_BITS, TILE_LIST, list_tiles, mask_of
+from .vectors import copy_record
 
 PLAN = np.dtype(
     [
         ("chain", CHAIN),  # the best one for the mover's own train
         ("hand", "i4", (MAX_NUMBERS,)),
         ("spares", "i4", (MAX_NUMBERS,)),  # the hand less the chain
+        ("hand_mask", "i8"),  # the same two, as masks of the outlook's list
+        ("spares_mask", "i8"),
         ("ends", "i1", (MAX_TRAINS,)),
         ("markers", "i8"),
         ("pending", "i8"),  # the train of a double that the mover cannot cover from its hand
@@ -40,85 +44,151 @@ PLAN = np.dtype(
     align=True,
 )
 
-
-@kernel
-def _copy_chain(source: Record, target: Record) -> None:
-    target.value, target.tiles = source.value, source.tiles
-    target.pips, target.turns = source.pips, source.turns
-    for place in range(source.tiles + 1):
-        target.numbers[place] = source.numbers[place]
+# What the plans for all the moves of one decision start from.
+OUTLOOK = np.dtype([("now", PLAN), ("listed", TILE_LIST), ("tree", TREE)], align=True)
 
 
 @kernel
-def _start_from(table: Record, hand: Array, plan: Record) -> None:
-    copy_tiles(table, hand, plan.hand)
+def look_at_hand(table: Record, hand: Array, seat: int, outlook: Record) -> None:
+    """Fill an OUTLOOK record for a seat's hand as it stands."""
+    now, listed, start = outlook.now, outlook.listed, table.ends[seat]
+    list_tiles(table, hand, listed)
+    copy_tiles(table, hand, now.hand)
     for train in range(MAX_TRAINS):
-        plan.ends[train] = table.ends[train]
-    plan.markers, plan.pending = table.markers, table.pending
-    plan.tiles_shed, plan.pips_shed, plan.loss = 0, 0, 0
+        now.ends[train] = table.ends[train]
+    now.hand_mask, now.markers, now.pending = listed.all, table.markers, table.pending
+    now.tiles_shed, now.pips_shed, now.loss = 0, 0, 0
+    now.spares_mask = _search(
+        table, listed, now.hand, listed.all, start, TILE_WORTH, PATIENT, outlook.tree, now.chain
+    )
+    _set_spares_apart(now)
 
 
 @kernel
 def plan_now(table: Record, hand: Array, seat: int, plan: Record) -> None:
     """Fill a PLAN record for a seat's hand as it stands."""
-    _start_from(table, hand, plan)
-    find_chain(table, hand, plan.ends[seat], TILE_WORTH, PATIENT, plan.chain)
-    find_spares(table, hand, plan.chain, plan.spares)
+    outlook = scratch(1, OUTLOOK)[0]
+    look_at_hand(table, hand, seat, outlook)
+    copy_record(outlook.now, plan)
 
 
 @kernel
-def plan_after(table: Record, now: Record, move: int, plan: Record) -> None:
-    """Fill a PLAN record for after a legal move, given the mover's plan before it."""
-    seat = table.seat
-    _start_from(table, now.hand, plan)
-    _copy_chain(now.chain, plan.chain)
-    if is_play(move):
-        train, near, far = train_of(move), near_of(move), far_of(move)
-        chain_stands = _lay(table, now, train, near, far, plan)
-        if needs_cover(table, near, far):
-            if plan.hand[far]:
-                cover = _best_cover(table, now, train, far, plan.hand)
-                chain_stands &= _lay(table, now, train, far, cover, plan)
-            else:
-                plan.pending = train
-        if not chain_stands:
-            find_chain(table, plan.hand, plan.ends[seat], TILE_WORTH, PATIENT, plan.chain)
-        laid_at_home = TILE_WORTH * plan.tiles_shed + plan.pips_shed if train == seat else 0
-        plan.loss = chain_worth(now.chain) - chain_worth(plan.chain) - laid_at_home
-    find_spares(table, plan.hand, plan.chain, plan.spares)
+def plan_after(table: Record, outlook: Record, move: int, plan: Record) -> None:
+    """Fill a PLAN record for after a legal move."""
+    now = outlook.now
+    copy_record(now, plan)
+    if not is_play(move):
+        return
+    train, near, far = train_of(move), near_of(move), far_of(move)
+    chain_stands = _lay(table, outlook, train, near, far, plan)
+    if needs_cover(table, near, far):
+        if plan.hand[far]:
+            chain_stands &= _lay(
+                table, outlook, train, far, _best_cover(table, outlook, train, far, plan), plan
+            )
+        else:
+            plan.pending = train
+    if not chain_stands:
+        _plan_again(table, outlook, plan)
+    laid_at_home = TILE_WORTH * plan.tiles_shed + plan.pips_shed if train == table.seat else 0
+    plan.loss = chain_worth(now.chain) - chain_worth(plan.chain) - laid_at_home
 
 
 @kernel
-def _lay(table: Record, now: Record, train: int, near: int, far: int, plan: Record) -> bool:
+def search_chain(
+    table: Record,
+    listed: Record,
+    tiles: Array,
+    mask: int,
+    start: int,
+    per_tile: int,
+    horizon: int,
+    chain: Record,
+) -> int:
+    """As `find_chain`, for some listed tiles and their mask. Return the mask of those left over."""
+    return _search(table, listed, tiles, mask, start, per_tile, horizon, scratch(1, TREE)[0], chain)
+
+
+@kernel
+def _search(
+    table: Record,
+    listed: Record,
+    tiles: Array,
+    mask: int,
+    start: int,
+    per_tile: int,
+    horizon: int,
+    tree: Record,
+    chain: Record,
+) -> int:
+    tree.whole = False
+    if not tiles[start]:
+        chain.value, chain.tiles, chain.pips, chain.turns = 0, 0, 0, 0
+        chain.numbers[0] = start
+        return mask
+    if listed.count > MASK_BITS:
+        find_chain(table, tiles, start, per_tile, horizon, chain)
+        return mask
+    grow_tree(listed, mask, start, per_tile, horizon, tree)
+    return read_chain(tree, mask, best_step(tree, 0, ANY_NUMBER), chain)
+
+
+@kernel
+def _plan_again(table: Record, outlook: Record, plan: Record) -> None:
+    """Find the chain of a hand that has laid some tiles, in the first tree if that has all its chains."""
+    listed, tree, held = outlook.listed, outlook.tree, plan.hand_mask
+    start, end, laid = outlook.now.ends[table.seat], plan.ends[table.seat], listed.all ^ held
+    # No chain in the tree passes a double by, so none may be gone, unless it has begun them all.
+    begun_with = listed.showing[start] if end != start else 0
+    if tree.whole and laid & listed.doubles == begun_with & listed.doubles:
+        step = best_step(tree, laid if end == start else 0, ANY_NUMBER if end == start else end)
+        plan.spares_mask = read_chain(tree, held, step, plan.chain)
+    else:
+        plan.spares_mask = search_chain(table, listed, plan.hand, held, end, TILE_WORTH, PATIENT, plan.chain)
+    _set_spares_apart(plan)
+
+
+@kernel
+def _set_spares_apart(plan: Record) -> None:
+    for number in range(MAX_NUMBERS):
+        plan.spares[number] = plan.hand[number]
+    for place in range(plan.chain.tiles):
+        remove_tile(plan.spares, plan.chain.numbers[place], plan.chain.numbers[place + 1])
+
+
+@kernel
+def _lay(table: Record, outlook: Record, train: int, near: int, far: int, plan: Record) -> bool:
     """Take a tile out of the plan, and say whether the old chain is untouched."""
     remove_tile(plan.hand, near, far)
+    remove_tile(plan.spares, near, far)
+    plan.hand_mask &= ~mask_of(outlook.listed, near, far)
+    plan.spares_mask &= plan.hand_mask
     plan.ends[train] = far
     plan.pending = NO_TRAIN
     plan.tiles_shed += 1
     plan.pips_shed += tile_score(table, near, far)
-    if train == table.seat:
-        plan.markers &= ~(1 << train)
-    return train != table.seat and has(now.spares[near], far)
+    plan.markers &= ~((train == table.seat) << train)
+    return (train != table.seat) & has(outlook.now.spares[near], far)
 
 
 @kernel
-def _best_cover(table: Record, now: Record, train: int, number: int, hand: Array) -> int:
+def _best_cover(table: Record, outlook: Record, train: int, number: int, plan: Record) -> int:
     """The far end of the cover that leaves the best chain: elsewhere, the heaviest spare tile will do."""
-    at_home = train == table.seat
-    spare_covers = now.spares[number] & hand[number]
-    if spare_covers and not at_home:
-        return highest_bit(spare_covers)
-    if at_home and now.chain.tiles > 1:  # The best chain from here begins with this very double.
+    now, covers, at_home = outlook.now, plan.hand[number], train == table.seat
+    if now.spares[number] & covers and not at_home:
+        return highest_bit(now.spares[number] & covers)
+    if at_home:  # The best chain from here begins with this very double.
         return now.chain.numbers[2]
-    chain = scratch(1, CHAIN)[0]
+    if not covers & covers - 1:
+        return highest_bit(covers)
+    trial = scratch(1, PLAN)[0]
     best, best_worth = 0, -1
-    covers = hand[number]
     while covers:
         far = highest_bit(covers)
         covers ^= 1 << far
-        remove_tile(hand, number, far)
-        find_chain(table, hand, now.ends[table.seat], TILE_WORTH, PATIENT, chain)
-        add_tile(hand, number, far)
-        if chain_worth(chain) > best_worth:
-            best, best_worth = far, chain_worth(chain)
+        copy_record(plan, trial)
+        _lay(table, outlook, train, number, far, trial)
+        _plan_again(table, outlook, trial)
+        if chain_worth(trial.chain) > best_worth:
+            best, best_worth = far, chain_worth(trial.chain)
     return best

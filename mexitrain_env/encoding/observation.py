@@ -19,9 +19,10 @@ from ..core.table import (
     train_in_slot,
 )
 from .actions import action_of
+from .beliefs import leading_rival
 from .feature_names import FEATURE_LIMIT, FEATURE_ROW, PLANNER_WIDTH
 from .hand_features import hold_within_limit, write_planner_features
-from .lookahead import PLAN, plan_after, plan_now
+from .lookahead import OUTLOOK, PLAN, look_at_hand, plan_after
 from .vectors import write_flags, write_shortfalls, write_triangle
 
 PHASE_COUNT = OVER + 1
@@ -42,14 +43,14 @@ def observe_planner(table: Record, hand: Array, seat: int, _log: Array, observat
         rows[index] = 0
     if seat != table.seat or table.phase == OVER:
         return
-    moves, plans = scratch(MAX_MOVES, np.int64), scratch(2, PLAN)
-    now, plan = plans[0], plans[1]
-    plan_now(table, hand, seat, now)
+    moves, outlook, plan = scratch(MAX_MOVES, np.int64), scratch(1, OUTLOOK)[0], scratch(1, PLAN)[0]
+    look_at_hand(table, hand, seat, outlook)
+    leader = leading_rival(table)
     for index in range(legal_moves(table, hand, moves)):
         start = action_of(table, moves[index]) * PLANNER_WIDTH
         row = rows[start : start + PLANNER_WIDTH]
-        plan_after(table, now, moves[index], plan)
-        write_planner_features(table, now, plan, moves[index], as_record(row, FEATURE_ROW))
+        plan_after(table, outlook, moves[index], plan)
+        write_planner_features(table, outlook, leader, plan, moves[index], as_record(row, FEATURE_ROW))
         hold_within_limit(row)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.jit import kernel
-from ..core.legal import is_dead_double, open_numbers, trains_for
+from ..core.legal import is_dead_double, open_numbers, trains_in_turn
 from ..core.machine import count_bits, lowest_bit
 from ..core.scoring import DOUBLE_BLANK_PENALTY, hand_score
 from ..core.table import (
@@ -20,7 +20,7 @@ from ..core.table import (
     train_of,
 )
 from ..core.turn import in_opening_chain
-from .beliefs import holds_one_of, leading_rival, places_for, spares_one_of, unseen_with
+from .beliefs import holds_one_of, places_for, spares_one_of, unseen_with
 from .hand_features import hand_unit, shared_trains, tile_unit
 
 # Stands for the hand size of a kind of rival that the table does not have.
@@ -31,7 +31,7 @@ _NO_SUCH_RIVAL = 16
 def write_situation_features(table: Record, hand: Array, beliefs: Record, row: Record) -> None:
     """The features that are the same for every move."""
     seat, rivals = table.seat, table.players - 1
-    leader, following = leading_rival(table), seat_after(table, seat, 1)
+    leader, following = beliefs.leader, seat_after(table, seat, 1)
     runner_up, closed_leader, unbroken_leader = _NO_SUCH_RIVAL, _NO_SUCH_RIVAL, _NO_SUCH_RIVAL
     tiles, streaks = 0, 0
     for places in range(1, table.players):
@@ -88,7 +88,7 @@ def write_end_features(
 ) -> None:
     """The features about the end that a play covers and the one that it leaves."""
     train, near = train_of(play), near_of(play)
-    far, leader = plan.ends[train], leading_rival(table)
+    far, leader = plan.ends[train], beliefs.leader
     elsewhere = open_numbers(plan.ends, (plan.markers | 1 << MEXICAN) & ~(1 << train))
     row.far_double_unseen = has(unseen_with(table, now.hand, far), far)
     row.far_spares = count_bits(plan.spares[far]) / 2
@@ -129,11 +129,11 @@ def write_end_features(
 @kernel
 def write_reply_features(table: Record, beliefs: Record, plan: Record, row: Record) -> None:
     """The features about what the rivals can do next."""
-    leader = leading_rival(table)
+    leader = beliefs.leader
     can_play, can_shed = 0.0, 0.0
     for places in range(1, table.players):
         rival = seat_after(table, table.seat, places)
-        trains = trains_for(rival, plan.markers, plan.pending)
+        trains = trains_in_turn(table, places, plan.markers, plan.pending)
         plays = holds_one_of(beliefs, rival, open_numbers(plan.ends, trains))
         sheds = spares_one_of(table, beliefs, rival, open_numbers(plan.ends, trains & ~(1 << rival)))
         can_play += plays
