@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from typing import Any
 
@@ -10,6 +9,7 @@ import click
 
 from ..errors import shown
 from ..evaluation.head_to_head import MATCHES, MATCHES_A_CHECKPOINT, evaluate, learning_curve
+from ..evaluation.results import Result
 from .measuring import measure_and_show, measuring_options
 
 
@@ -31,12 +31,14 @@ from .measuring import measure_and_show, measuring_options
     help=f"Rounded up to fill every seat.  [default: {MATCHES}, or {MATCHES_A_CHECKPOINT} a checkpoint]",
 )
 @measuring_options
-def command(bot: str, against: tuple[str, ...], all_checkpoints: bool, **options: Any) -> None:
+def command(
+    bot: str, against: tuple[str, ...], baseline: str | None, all_checkpoints: bool, **options: Any
+) -> None:
     """Measure a bot's strength, with 95% intervals.
 
-    BOT is random, greedy, strategist, easy, medium or champion; a rival file, a run folder, a checkpoint
-    or a MaskablePPO .zip; or your own bot as module:attribute. Every deal is played from every seat.
-    Ctrl-C prints what has been measured so far.
+    BOT is random, greedy, strategist, easy, medium, champion or grandmaster; a rival file, a run folder, a
+    checkpoint, a MaskablePPO .zip or an ONNX file; or your own bot as module:attribute. Every deal is
+    played from every seat. Ctrl-C prints what has been measured so far.
 
     \b
     Examples:
@@ -51,9 +53,12 @@ def command(bot: str, against: tuple[str, ...], all_checkpoints: bool, **options
             "--against greedy,random,easy, or use `mexitrain tournament`."
         )
     rivals = [name for text in against for name in _split(text)]
-    measure: Any = learning_curve if all_checkpoints else evaluate
-    named = [bot, *rivals, *filter(None, [options["baseline"]])]
-    measure_and_show(functools.partial(measure, bot, rivals), named, **options)
+
+    def measure(bots: list[Any], **settings: Any) -> Result:
+        settings["baseline"] = None if baseline is None else bots.pop()
+        return (learning_curve if all_checkpoints else evaluate)(bots[0], bots[1:], **settings)
+
+    measure_and_show(measure, [bot, *rivals, *([] if baseline is None else [baseline])], **options)
 
 
 def _split(text: str) -> list[str]:

@@ -16,6 +16,7 @@ import click
 import numpy as np
 from numba.core import event
 
+from ..bots.loading import load_bot
 from ..bots.run_folder import policy_files
 from ..errors import MexitrainError
 from ..evaluation import Interrupted
@@ -24,7 +25,7 @@ from ..evaluation.results import Result
 from ..evaluation.running import Progress
 from ..files import check_writable, write_atomically
 from . import stopping
-from .naming import check_not_a_source
+from .naming import check_not_a_source, normalizers_by_bot
 from .options import rule_options
 
 REPORT_PAGE = "index.html"
@@ -36,6 +37,13 @@ _OPTIONS = (
     click.option("--seed", type=int, default=0, show_default=True, help="Decides the deals."),
     click.option("--threads", type=int, help="Changes no result.  [default: all cores]"),
     click.option("--trust", is_flag=True, help="Let a .zip with a custom policy run its code."),
+    click.option(
+        "--normalizer",
+        "normalizers",
+        metavar="[BOT=]FILE",
+        multiple=True,
+        help="The VecNormalize statistics that a .zip was trained under. With several zips, say whose.",
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option("--markdown", is_flag=True, help="Print Markdown tables."),
     click.option(
@@ -63,18 +71,20 @@ def measure_and_show(
     measure: Callable[..., Result],
     bots: Sequence[str],
     *,
+    normalizers: Sequence[str],
     as_json: bool,
     markdown: bool,
     csv: Path | None,
     report: Path | None,
     **settings: Any,
 ) -> None:
-    """Call `measure`, which loads `bots`, with the settings. Only the result reaches stdout."""
+    """Call `measure` with a list of the bots, and the settings. Only the result reaches stdout."""
     from .result_display import progress_display  # Rich would slow down --help.
 
     if as_json + markdown + (csv == _STDOUT) > 1:
         raise MexitrainError("--json, --markdown and --csv - each take over the output. Give only one")
-    files = _files_to_write(None if csv == _STDOUT else csv, report, bots)
+    statistics = normalizers_by_bot(normalizers, bots)
+    files = _files_to_write(None if csv == _STDOUT else csv, report, [*bots, *statistics.values()])
 
     # A user's bot may well draw on the global streams, and the same command must give the same numbers.
     random.seed(settings["seed"])
@@ -85,7 +95,11 @@ def measure_and_show(
             progress_display() as display,
             _keeping_results(display) as progress,
         ):
-            result = measure(progress=progress, **settings)
+            loaded = {
+                bot: load_bot(bot, trust=settings["trust"], normalizer=file)
+                for bot, file in statistics.items()
+            }
+            result = measure([loaded.get(bot, bot) for bot in bots], progress=progress, **settings)
     except Interrupted as interruption:
         result = interruption.result
     except KeyboardInterrupt:
@@ -117,7 +131,7 @@ def _show(result: Result, as_json: bool, markdown: bool, csv: Path | None) -> No
 
 
 def _files_to_write(
-    csv: Path | None, report: Path | None, bots: Sequence[str]
+    csv: Path | None, report: Path | None, read: Sequence[str]
 ) -> dict[Path, Callable[[Result], str]]:
     """Each with what renders it. One that would be refused is refused now, and not after a long run."""
     files: dict[Path, Callable[[Result], str]] = {}
@@ -132,7 +146,7 @@ def _files_to_write(
                 f"{index}: is not a mexitrain report, and would be lost. Move it, or choose another folder"
             )
         files[index] = lambda result: result.to_html()
-    sources = [file for bot in map(Path, bots) for file in (bot, *policy_files(bot))]
+    sources = [file for source in map(Path, read) for file in (source, *policy_files(source))]
     for path in files:
         check_writable(path)
         check_not_a_source(path, *sources)

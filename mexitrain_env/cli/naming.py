@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -27,6 +29,25 @@ def check_output(out: Path, force: bool, *sources: Path) -> None:
 def check_not_a_source(out: Path, *sources: Path) -> None:
     if os.path.exists(out) and any(os.path.exists(source) and out.samefile(source) for source in sources):
         raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
+
+
+def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str, str]:
+    """Each `--normalizer` is BOT=FILE, or just FILE if only one of the bots is a zip."""
+    zips = [bot for bot in dict.fromkeys(bots) if os.path.isfile(bot) and zipfile.is_zipfile(bot)]
+    files: dict[str, str] = {}
+    for option in options:
+        named = [bot for bot in zips if option.startswith(f"{bot}=")]
+        if not zips:
+            raise MexitrainError("--normalizer is for a MaskablePPO zip, and none is playing. Leave it out")
+        if not named and len(zips) > 1:
+            raise MexitrainError(
+                f"--normalizer {option}: say whose it is, as BOT=FILE, where BOT is one of: {', '.join(zips)}"
+            )
+        bot = max(named or zips, key=len)
+        if bot in files:
+            raise MexitrainError(f"--normalizer is given twice for {bot}. Keep one")
+        files[bot] = option.removeprefix(f"{bot}=")
+    return files
 
 
 def short_name(bot: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import click
@@ -36,4 +35,4 @@ def command(bots: tuple[str, ...], **options: Any) -> None:
       mexitrain tournament greedy strategist champion runs/new --report report
       mexitrain tournament runs/a runs/b greedy --anchor greedy --csv results.csv
     """
-    measure_and_show(functools.partial(tournament, bots or _LADDER), bots, **options)
+    measure_and_show(tournament, bots or _LADDER, **options)
