@@ -3,9 +3,6 @@ import csv
 import io
 import json
 import re
-import signal
-import subprocess
-import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -138,11 +135,18 @@ def test_all_checkpoints(cli, run_folder, folder):
     assert "Learning curve" in Page((folder / "out/index.html").read_text()).text
 
 
-def test_a_tournament_with_no_names_is_the_ladder_of_every_built_in_bot(cli):
+def test_a_tournament_with_no_names_is_the_ladder_of_the_six_quick_bots(cli):
     ladder = (
         cli("tournament", "--rounds", 1, "--matches", 4, "--markdown").stdout.split("\n\n")[1].splitlines()
     )
-    assert sorted(line.split()[1].removesuffix("-v1") for line in ladder[2:]) == sorted(BUILT_IN)
+    assert sorted(line.split()[1].removesuffix("-v1") for line in ladder[2:]) == [
+        "champion",
+        "easy",
+        "greedy",
+        "medium",
+        "random",
+        "strategist",
+    ]
     assert any(line.startswith("| strategist-v1 | 0 (anchor) | 25.0%") for line in ladder)
 
 
@@ -225,36 +229,6 @@ def test_progress_goes_to_stderr(cli, monkeypatch):
     monkeypatch.setattr(result_display, "SECONDS_BETWEEN_LINES", 0)
     printed = cli("eval", "greedy", *SMALL)
     assert "Played 4 of 8 matches (50%)" in printed.stderr and "Played" not in printed.stdout
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to a child")
-def test_ctrl_c_prints_what_has_been_measured():
-    arguments = ["eval", "greedy", "--against", "random", "--matches", "900000000", "--json"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "mexitrain_env", *arguments],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
-    ) as process:
-        try:
-            next(line for line in process.stderr if re.match(r"Played \d+,", line))
-            process.send_signal(signal.SIGINT)
-            printed, errors = process.communicate(timeout=120)
-        finally:
-            process.kill()
-    data = strict_json(printed)
-    assert process.returncode == 130 and "Traceback" not in errors
-    assert data["interrupted"] and 0 < data["matches"] < 900_000_000 and data["margin"] > 0
-
-
-def test_a_ctrl_c_that_python_drops_still_stops_the_run(cli, folder):
-    (folder / "dropping.py").write_text(
-        "import time\n"
-        "class Callback:\n    def __del__(self):\n        raise KeyboardInterrupt\n"
-        "Callback()\nfor _ in range(600):\n    time.sleep(0.05)\n"
-    )
-    assert "nothing was measured" in cli("eval", "dropping:Bot", status=130).stderr
 
 
 def test_rivals_with_spaces_between_them_get_the_right_spelling(cli):

@@ -1,44 +1,126 @@
+"""Two ranks on loopback, set up as torchrun sets them up. `node_drills.py` uses torchrun itself."""
+
+import contextlib
+import functools
 import json
 import os
+import signal
 import socket
-import subprocess
 import sys
+import warnings
 
-from tests.support import ROOT
-from tests.training.tiny import arguments, newest, train
+import pytest
+
+from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.run_folder import list_checkpoints
+from mexitrain_training.selfplay import trainer
+from tests.forked import Forked, wait_until
+from tests.support import untrained_rival
+from tests.training.tiny import arguments, assert_same_state, newest, stop_after, train
 
 
-def torchrun(folder, *more):
+@pytest.fixture(autouse=True)
+def loaded(tmp_path):
+    """Load the kernels once, before the forks."""
+    train("selfplay", tmp_path / "warm-up", "steps=1")
+
+
+@contextlib.contextmanager
+def two_nodes(folder, *more, out="run", prepare=None):
+    """Each works in a folder of its own, as on a machine of its own."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-    ]
-    script = [f"--master-port={port}", ROOT / "tests/training/spy_rank.py", folder]
-    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    subprocess.run(
-        [*launcher, *script, *arguments("selfplay", folder / "run", *more)],
-        env=loopback,
-        check=True,
-        timeout=600,
+
+    def become(rank):
+        os.chdir(folder / str(rank))
+        loopback = "lo0" if sys.platform == "darwin" else "lo"
+        os.environ.update(RANK=str(rank), WORLD_SIZE="2", MASTER_ADDR="127.0.0.1", MASTER_PORT=str(port))
+        os.environ.update(GLOO_SOCKET_IFNAME=loopback)
+        warnings.simplefilter("error")
+        if prepare:
+            prepare()
+
+    for rank in "01":
+        (folder / rank).mkdir(exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        words = arguments("selfplay", out, *more)
+        yield [stack.enter_context(Forked(words, functools.partial(become, rank))) for rank in range(2)]
+
+
+def finish(folder, *more):
+    with two_nodes(folder, *more, prepare=spy) as nodes:
+        assert [node.wait() for node in nodes] == [0, 0], [node.stderr for node in nodes]
+        assert "warn" not in "".join(node.stderr for node in nodes).lower()
+        assert ["Saved" in node.stdout for node in nodes] == [True, False]
+
+
+def spy():
+    """Keep a file of the seeds that this rank plays, and of its weights after each update."""
+    play, remember = trainer.play_rounds, trainer.Matchmaker.remember
+
+    def note(name, value):
+        with open(name, "a") as file:
+            print(json.dumps(value), file=file)
+
+    trainer.play_rounds = lambda roster, rounds, threads: (
+        note("seeds", rounds.seeds.tolist()) or play(roster, rounds, threads)
     )
-    return [json.loads((folder / f"rank-{rank}.json").read_text()) for rank in range(2)]
+    trainer.Matchmaker.remember = lambda self, rival, update: (
+        note("weights", rival.checksum) or remember(self, rival, update)
+    )
 
 
 def test_two_ranks_play_different_deals_learn_the_same_weights_and_resume(tmp_path):
-    dealt = []
-    for more, whitening in ((["steps=4000"], 1), (["steps=8000", "--resume"], 0)):
-        first, second = torchrun(tmp_path, *more)
-        rival, state = newest(tmp_path / "run")
-        assert first["weights"] == second["weights"] == rival.checksum
-        assert (first["saves"], second["saves"]) == (2, 0)
-        dealt += [seed for rank in (first, second) for update in rank["seeds"][whitening:] for seed in update]
-    assert state.values["steps"] >= 8000
+    finish(tmp_path, "steps=2000")
+    finish(tmp_path, "steps=4000", "--resume")
+
+    def noted(rank, name):
+        return list(map(json.loads, (tmp_path / rank / name).read_text().splitlines()))
+
+    rival, state = newest(tmp_path / "0/run")
+    assert noted("0", "weights") == noted("1", "weights") and noted("1", "weights")[-1] == rival.checksum
+    assert state.values["steps"] >= 4000 and not (tmp_path / "1/run").exists()
+    # The first rounds are for whitening, and the same on every rank.
+    dealt = [seed for rank in "01" for update in noted(rank, "seeds")[1:] for seed in update]
     assert len(set(dealt)) == len(dealt) == 32 * state.values["update"]
+
+
+def test_a_run_that_loses_its_nodes_in_every_way_goes_on_as_an_unbroken_one(tmp_path, monkeypatch):
+    run, settings = tmp_path / "0/run", ("steps=1e9", "evaluation.every=1", "--resume")
+    stops = [
+        (0, signal.SIGINT, [130, 1]),
+        (1, signal.SIGTERM, [1, 143]),
+        (0, signal.SIGKILL, [-9, 1]),
+        (1, signal.SIGKILL, [1, -9]),
+    ]
+    for rank, number, statuses in stops:
+        wanted = len(list_checkpoints(run)) + 1
+        with two_nodes(tmp_path, *settings) as nodes:
+            wait_until(lambda wanted=wanted: len(list_checkpoints(run)) >= wanted)
+            nodes[rank].send(number)
+            assert [node.wait() for node in nodes] == statuses
+            assert "lost contact" in nodes[1 - rank].stderr and "Traceback" not in nodes[1 - rank].stderr
+    for out in ("run", "straight"):
+        with monkeypatch.context() as patch:
+            stop_after(patch, updates=1 if out == "run" else newest(run)[1].values["update"])
+            with two_nodes(tmp_path, *settings, out=out) as nodes:
+                assert [node.wait() for node in nodes] == [130, 1]
+    assert_same_state(run, tmp_path / "0/straight")
+
+
+def test_nodes_with_different_opponent_files_are_refused(tmp_path):
+    for rank in range(2):
+        save_rival(tmp_path / str(rank) / "old", untrained_rival(seed=rank))
+    with two_nodes(tmp_path, "opponents.bots.old=1") as nodes:
+        assert all(node.wait() == 1 and "different opponents" in node.stderr for node in nodes)
+
+
+def test_a_worker_does_not_outlive_torchrun(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCHELASTIC_RUN_ID", "none")
+    parent = os.getppid()
+    monkeypatch.setattr(os, "getppid", lambda: 1 + parent if list_checkpoints(tmp_path / "run") else parent)
+    assert "torchrun has gone" in train("selfplay", tmp_path / "run").stderr
+    assert len(list_checkpoints(tmp_path / "run")) == 1
 
 
 def test_the_sb3_trainer_refuses_several_ranks(tmp_path, monkeypatch):

@@ -1,8 +1,12 @@
+import sys
+
 import pytest
 
 from mexitrain_env import MexitrainError
+from mexitrain_env.game.rules import Rules
 from mexitrain_training.cli import command
 from mexitrain_training.recipe_files import load_recipe, recipe_as_toml, shipped_recipes
+from mexitrain_training.selfplay.matchmaking import tables_of
 from tests.training.tiny import train
 
 TYPED = """trainer = "selfplay"
@@ -96,3 +100,53 @@ def test_a_key_given_twice_in_two_spellings_is_refused(tmp_path):
 def test_an_unknown_recipe_names_the_nearest():
     with pytest.raises(MexitrainError, match="Did you mean 'quick'"):
         load_recipe("quik")
+
+
+def test_varied_tables_are_those_of_the_first_release():
+    tables = tables_of(load_recipe("champion"))
+    assert tables[-1] == Rules(
+        players=5,
+        max_pip=15,
+        hand_size=None,
+        rounds=None,
+        double_blank_50=False,
+        knock=False,
+        opening_chain=False,
+        strict_doubles=False,
+    )
+
+
+@pytest.fixture
+def own_bot(tmp_path, monkeypatch):
+    """A module that leaves a file when it is imported."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "own_bot.py").write_text(
+        "open('imported', 'w').close()\n"
+        "class First:\n    def choose(self, view):\n        return view.legal_moves()[0]\n"
+    )
+    yield "own_bot:First"
+    sys.modules.pop("own_bot", None)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "setting", "said"),
+    [
+        ("quick", "sb3.opponents={}", "--trust"),
+        ("quick", "evaluation.against={}", "--trust"),
+        ("selfplay", "opponents.bots.{}=1", "--trust"),
+        ("selfplay", "init={}", "names code"),
+    ],
+)
+def test_a_recipe_alone_runs_no_code(recipe, setting, said, own_bot, tmp_path):
+    assert said in train(recipe, "run", setting.format(own_bot)).stderr
+    assert not (tmp_path / "imported").exists() and not (tmp_path / "run").exists()
+
+
+def test_with_trust_a_users_bot_plays_wherever_python_can(own_bot, tmp_path):
+    refusal = train("selfplay", "run", f"opponents.bots.{own_bot}=1", "--trust").stderr
+    assert "cannot take a seat in self-play" in refusal and not (tmp_path / "run").exists()
+    result = train(
+        "quick", "run", f"sb3.opponents={own_bot}", f"evaluation.against={own_bot}", "steps=1", "--trust"
+    )
+    assert result.exit_code == 0 and f"against {own_bot}" in result.stderr

@@ -6,7 +6,7 @@ import pytest
 
 from mexitrain_env import load_bot
 from mexitrain_env.bots.run_folder import list_checkpoints
-from mexitrain_training.recipe_files import load_recipe
+from mexitrain_training.recipe_files import load_recipe, recipe_as_toml
 from tests.support import DATA
 from tests.training.tiny import newest, train
 
@@ -26,6 +26,11 @@ def test_a_version_1_run_folder_plays_and_resumes(name, tmp_path):
     ((steps, checkpoint),) = list_checkpoints(run).items()
     assert load_bot(run).checksum == load_bot(checkpoint).checksum
     before = newest(run)[1]
+    assert recipe_as_toml(load_recipe(run / "config.toml")) == (run / "config.toml").read_text()
+    assert (
+        "evaluation.against is 'easy'"
+        in train(run / "config.toml", run, "evaluation.against=easy", "--resume").stderr
+    )
 
     assert train(run / "config.toml", run, f"steps={steps + 1}", "--resume").exit_code == 0
     after = newest(run)[1]

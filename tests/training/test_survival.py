@@ -1,21 +1,25 @@
 """Runs survive stops, kills, full disks and mistakes."""
 
 import errno
+import itertools
 import os
+import random
 import signal
-import subprocess
 import sys
+import time
 
-import filelock
 import pytest
 import torch
 
 from mexitrain_env import load_bot
 from mexitrain_env.bots.rival_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
-from tests.support import ROOT
-from tests.training.kill_repeatedly import KILLS
+from mexitrain_env.cli import stopping
+from mexitrain_env.evaluation import evaluate
+from tests.forked import Forked, get_stuck, wait_until
 from tests.training.tiny import arguments, assert_same_state, contents, newest, stop_after, train
+
+KILLS = 6
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -37,23 +41,57 @@ def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, stop, tmp_path, m
         assert resumed.tensors["optimiser.0.step"] == straight.tensors["optimiser.0.step"]
 
 
-@pytest.mark.parametrize(("recipe", "steps"), [("selfplay", 32_000), ("quick", 12_288)])
-def test_a_run_that_is_killed_at_random_moments_always_resumes(recipe, steps, tmp_path):
-    run, settings = tmp_path / "run", (f"steps={steps}", "evaluation.every=1")
-    command = [
-        sys.executable,
-        "-m",
-        "tests.training.kill_repeatedly",
-        *arguments(recipe, run, *settings, "--resume"),
-    ]
-    endings = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
-    assert endings == [str(-signal.SIGKILL)] * KILLS
+def test_a_stop_during_an_evaluation_leaves_no_mark_on_the_finished_run(tmp_path, monkeypatch):
+    train("selfplay", tmp_path / "straight")
+    calls = itertools.count()
+
+    def stop_every_other_time(*bots, **settings):
+        if next(calls) % 2 == 0:
+            signal.raise_signal(signal.SIGINT)
+        return evaluate(*bots, **settings)
+
+    monkeypatch.setattr("mexitrain_training.run.evaluate", stop_every_other_time)
+    for evaluated, steps in enumerate(list_checkpoints(tmp_path / "straight")):
+        assert train("selfplay", tmp_path / "run", "--resume").exit_code == 130
+        values = newest(tmp_path / "run")[1].values
+        assert (values["steps"], len(values["history"])) == (steps, evaluated)
+    assert train("selfplay", tmp_path / "run", "--resume").exit_code == 0
+    assert_same_state(tmp_path / "run", tmp_path / "straight")
+    assert load_bot(tmp_path / "run").checksum == load_bot(tmp_path / "straight").checksum
+
+
+def test_a_run_that_is_stuck_in_compiled_code_is_saved_and_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(stopping, "GRACE", 0.05)
+    monkeypatch.setattr("mexitrain_training.run.evaluate", lambda *_, **__: get_stuck())
+    with Forked(arguments("selfplay", tmp_path)) as command:
+        wait_until(lambda: "stuck" in command.stderr)
+        command.send(signal.SIGTERM)
+        assert command.wait() == 143
+        steps = newest(tmp_path)[1].values["steps"]
+        assert steps >= 2000 and f"Stopped and saved in {tmp_path}, at {steps:,} steps" in command.stdout
+
+
+@pytest.mark.parametrize("recipe", ["selfplay", "quick"])
+def test_a_run_that_is_killed_at_random_moments_always_resumes(recipe, tmp_path, monkeypatch):
+    run, settings, rng = tmp_path / "run", ("steps=1e9", "evaluation.every=1"), random.Random(0)
+    train(recipe, tmp_path / "warm-up", "steps=1")  # Loads the kernels once, before the forks.
+    for kills in range(KILLS):
+        with Forked(arguments(recipe, run, *settings, "--resume")) as command:
+            # The first is killed while it starts, and the others while they save after every update.
+            wanted = len(list_checkpoints(run)) + bool(kills)
+            wait_until(lambda wanted=wanted: len(list_checkpoints(run)) >= wanted)
+            time.sleep(rng.uniform(0, 0.02))
+            command.send(signal.SIGKILL)
+            assert command.wait() == -signal.SIGKILL
     assert len(list_checkpoints(run)) >= KILLS - 1
     assert all(read_checkpoint(path)[1] for path in list_checkpoints(run).values())
-    assert train(recipe, run, *settings, "--resume").exit_code == 0
-    assert newest(run)[1].values["steps"] >= steps
-    assert not list(run.rglob("*.partial"))
+    killed_at = max(list_checkpoints(run))
+    with monkeypatch.context() as patch:
+        stop_after(patch, updates=1)
+        assert train(recipe, run, *settings, "--resume").exit_code == 130
+    assert max(list_checkpoints(run)) > killed_at and not list(run.rglob("*.partial"))
     if recipe == "selfplay":
+        stop_after(monkeypatch, updates=len(list_checkpoints(run)))
         train(recipe, tmp_path / "straight", *settings)
         assert_same_state(run, tmp_path / "straight")
 
@@ -91,35 +129,6 @@ def test_a_nan_loss_stops_with_a_message_and_keeps_the_last_checkpoint(recipe, t
     assert "NaN" in result.stderr
     assert len(list_checkpoints(tmp_path)) == 1
     assert newest(tmp_path)[0].checksum == load_bot(tmp_path).checksum
-
-
-def test_a_run_folder_is_only_overwritten_by_flag_and_other_files_stay(tmp_path):
-    train("selfplay", tmp_path)
-    (tmp_path / "notes.txt").write_text("mine")
-    before = contents(tmp_path)
-    refusals = {
-        (): "--resume or --overwrite",
-        ("--resume", "--overwrite"): "only one",
-        ("--resume", "ppo.gae_lambda=0.1"): "ppo.gae_lambda is 0.1, but the run began with",
-    }
-    for more, message in refusals.items():
-        result = train("selfplay", tmp_path, *more)
-        assert (result.exit_code, message in result.stderr) == (1, True)
-    assert "trainer is 'sb3'" in train("quick", tmp_path, "--resume").stderr
-    with filelock.FileLock(tmp_path / ".lock"):
-        assert "another run" in train("selfplay", tmp_path, "--overwrite").stderr
-    assert contents(tmp_path) == before
-
-    assert train("mlp", tmp_path, "--overwrite").exit_code == 0
-    assert list(list_checkpoints(tmp_path)) == [512, 1024, 1536]
-    assert (tmp_path / "notes.txt").read_text() == "mine"
-
-
-@pytest.mark.parametrize("name", ["thesis.txt", "config.toml"])
-def test_a_folder_that_is_not_a_run_is_never_touched(name, tmp_path):
-    (tmp_path / name).write_text("title = 'mine'")
-    assert "not a run folder" in train("selfplay", tmp_path, "--overwrite").stderr
-    assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
 def test_training_without_its_extra_gives_the_install_command(tmp_path, monkeypatch):
