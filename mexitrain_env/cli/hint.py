@@ -6,16 +6,17 @@ from pathlib import Path
 
 import click
 
-from ..bots.loading import load_bot
 from ..play.position import read_position
-from ..play.terminal.words import ranking_lines
+from ..play.terminal.words import hint_lines
 from ..render.text import render_text
+from .players import BOT_HELP, load_players, player_options
 
 
 @click.command()
 @click.argument("position", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--bot", metavar="BOT", default="champion", show_default=True, help="A bot's name or path.")
-def command(position: Path, bot: str) -> None:
+@click.option("--bot", metavar="BOT", default="champion", show_default=True, help=f"Who advises: {BOT_HELP}.")
+@player_options
+def command(position: Path, bot: str, trust: bool, normalizers: tuple[str, ...]) -> None:
     """Rank the moves in a position typed from a real table.
 
     \b
@@ -30,8 +31,8 @@ def command(position: Path, bot: str) -> None:
     \b
     Example:
       mexitrain hint position.toml
-      mexitrain hint position.toml --bot strategist
+      mexitrain hint position.toml --bot grandmaster
     """
     view = read_position(position)
-    ranking = ranking_lines(load_bot(bot), view)
-    click.echo("\n".join([render_text(view), "", *ranking]))
+    (adviser,) = load_players([bot], trust, normalizers)
+    click.echo("\n".join([render_text(view), "", *hint_lines(adviser, view)]))

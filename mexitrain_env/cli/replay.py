@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from ..errors import MexitrainError
-from ..files import write_atomically
+from ..files import read_json, write_atomically
 from ..game.checks import check_integer
-from ..game.game import Game
+from ..play.seating import open_record
 from ..play.terminal.replay import Scene, scene_text, scenes_of, step_through
-from ..play.terminal.words import result_in_words, score_sheet
+from ..play.terminal.words import result_in_words, score_sheet, seat_labels
 from .naming import check_output, force_option
 
 _LONGEST_PACE = 60_000
@@ -51,10 +51,11 @@ def command(
     """
     if gif is not None:
         check_output(gif, force, record)
-    game = Game.load(record)
+    game, seating = open_record(read_json(record), str(record))
+    names = seating and [sitter.name for sitter in seating]
     if seat is not None:
         check_integer("--seat", seat, 0, game.rules.players - 1)
-    scenes = list(scenes_of(game, seat))
+    scenes = list(scenes_of(game, seat, names))
     if only_round is not None:
         check_integer("--round, for this record,", only_round, scenes[0].view.round + 1, game.round + 1)
         scenes = [scene for scene in scenes if scene.view.round + 1 == only_round]
@@ -68,9 +69,9 @@ def command(
         click.echo("\n".join(scene_text(scenes, place) for place in range(len(scenes))))
     else:
         step_through(scenes)
-    names = [f"Seat {each}" for each in range(game.rules.players)]
-    ending = result_in_words(game, names) if game.over else "The match is not finished"
-    click.echo("\n".join(["", *score_sheet(game, names), ending]))
+    labels = seat_labels(game.view(0), names)
+    ending = result_in_words(game, labels) if game.over else "The match is not finished"
+    click.echo("\n".join(["", *score_sheet(game, labels), ending]))
 
 
 def _write_gif(path: Path, scenes: list[Scene], pace: int) -> None:
@@ -79,8 +80,8 @@ def _write_gif(path: Path, scenes: list[Scene], pace: int) -> None:
 
     with click.progressbar(scenes, label="Drawing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         content = encode_gif(
-            (render_image(view, hands), pace * (_PACES_AT_A_ROUNDS_END if view.over else 1))
-            for view, hands, _ in bar
+            (render_image(view, hands, names=names), pace * (_PACES_AT_A_ROUNDS_END if view.over else 1))
+            for view, hands, _, names in bar
         )
     write_atomically(path, content)
     click.echo(f"Wrote {path}: {len(scenes)} frames, {len(content) / 1e6:.1f} MB")

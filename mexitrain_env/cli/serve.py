@@ -9,6 +9,8 @@ import ipaddress
 import click
 
 from ..errors import MexitrainError, missing_extra
+from ..play.offer import MAX_QUEUE, Offer
+from .players import BOT_HELP, load_players, player_options
 
 
 @click.command("serve")
@@ -20,8 +22,8 @@ from ..errors import MexitrainError, missing_extra
     "--rival",
     "rivals",
     multiple=True,
-    metavar="[NAME=]PATH",
-    help="Offer this rival file or run folder beside the built-in rivals. May be repeated.",
+    metavar="[NAME=]BOT",
+    help=f"Offer this rival, and suggest it for new matches: {BOT_HELP}. May be repeated.",
 )
 @click.option(
     "--max-games",
@@ -31,14 +33,29 @@ from ..errors import MexitrainError, missing_extra
     help="The cap on live games. At the cap a new game is refused, and none is dropped.",
 )
 @click.option(
+    "--max-queue",
+    type=click.IntRange(min=1),
+    default=MAX_QUEUE,
+    show_default=True,
+    help="How many requests may wait for a rival that thinks on its own thread. More are refused with 429.",
+)
+@click.option(
     "--allow-host",
     "host_names",
     multiple=True,
     metavar="NAME",
     help="Also answer to this host name, beside localhost and any IP address. May be repeated.",
 )
+@player_options
 def command(
-    host: str, port: int, rivals: tuple[str, ...], max_games: int, host_names: tuple[str, ...]
+    host: str,
+    port: int,
+    rivals: tuple[str, ...],
+    max_games: int,
+    max_queue: int,
+    host_names: tuple[str, ...],
+    trust: bool,
+    normalizers: tuple[str, ...],
 ) -> None:
     """Serve the browser table and the move service.
 
@@ -51,13 +68,12 @@ def command(
         raise missing_extra("mexitrain serve", "web")
     if not host.strip():  # A socket takes an empty host to mean every address.
         raise MexitrainError("--host is empty. Give an address, such as 127.0.0.1")
-    from ..play.offer import Offer
-    from ..table import server
+    from ..play.web import server
 
     with server.listen(host, port) as listener:
-        offer = Offer(rivals)
+        offer = Offer(rivals, lambda bots: load_players(bots, trust, normalizers))
         server.warm_up(offer)
-        app = server.create_app(offer, max_games, (host, *host_names))
+        app = server.create_app(offer, max_games, (host, *host_names), max_queue)
         address = server.address_of(listener)
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             click.echo("Other machines can reach this server, and it has no login.", err=True)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES
+from ..errors import MexitrainError
 from ..schema import Count, Document, check_format
 from .notation import Move, Tile
 from .rules import Rules
@@ -17,6 +19,20 @@ from .rules_document import RulesDocument
 RECORD_FORMAT = "mexitrain-record"
 RECORD_VERSION = 1
 MAX_MOVES_IN_A_ROUND = 10_000
+MAX_NAME_LENGTH = 40
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)]
+
+
+class Sitter(Document):
+    """Who sits in a seat: the person, or the `rival` whose network has this `checksum`.
+
+    `rival` is a label, to match against the rivals on offer. It must never be loaded as a path or as code.
+    """
+
+    name: Name
+    rival: Name | None = None
+    checksum: str | None = None
 
 
 class RecordDocument(Document):
@@ -33,6 +49,19 @@ class RecordDocument(Document):
     ]
     scores: list[Annotated[list[Count], Field(max_length=MAX_PLAYERS)]] | None = None
     checksum: str | None = None
+    seating: Annotated[list[Sitter], Field(max_length=MAX_PLAYERS)] | None = None
+
+    def model_post_init(self, _context: Any) -> None:
+        if self.seating is None:
+            return
+        people = sum(sitter.rival is None for sitter in self.seating)
+        if len(self.seating) != self.rules.players:
+            fault = f"has {len(self.seating)} entries for {self.rules.players} players"
+        elif people != 1:
+            fault = f"needs one seat with no rival, which is the person's, and has {people}"
+        else:
+            return
+        raise MexitrainError(f"seating: {fault}. Correct it, or remove this key")
 
     @classmethod
     def open(cls, record: Any, source: str) -> RecordDocument:
@@ -62,3 +91,14 @@ def new_record(
     changed = {name: value for name, value in rules.to_dict().items() if value != getattr(Rules, name)}
     meaning = json.dumps([changed, seed, only_round, record["deals"], record["moves"]])
     return record | {"checksum": hashlib.sha256(meaning.encode()).hexdigest()[:16]}
+
+
+def with_seating(record: Mapping[str, Any], seating: Sequence[Sitter]) -> dict[str, Any]:
+    """The record's checksum leaves the seating out, so a name can be edited."""
+    return {**record, "seating": [sitter.model_dump(exclude_none=True) for sitter in seating]}
+
+
+def record_text(record: Mapping[str, Any]) -> str:
+    """JSON, with a line for each key."""
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"

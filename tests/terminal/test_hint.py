@@ -110,11 +110,12 @@ def test_the_example_in_the_help_is_ranked_as_the_bot_ranks_it(cli, bot):
     )
     output = cli("hint", "position.toml", "--bot", bot)
     ranking = [str(move) for move, _ in load_bot(bot).rank(read_position("position.toml"))]
-    rows = [line.split() for line in output.splitlines()[-4:]]
+    rows = [line.split() for line in output.split("would choose")[1].splitlines()[1:5]]
     assert sorted(ranking) == ["3-11@m", "3-8@m", "9-4@0", "9-9@0"]
     assert [move for move, _ in rows] == ranking
     if bot == "champion":
-        assert sum(float(share.rstrip("%")) for _, share in rows) == pytest.approx(100, abs=0.3)
+        assert sum(float(share.strip("<%")) for _, share in rows) == pytest.approx(100, abs=3)
+        assert "not a chance of winning" in " ".join(output.split())
 
 
 def test_there_is_no_hint_off_turn(cli):

@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from mexitrain_env import Bot, Game, Rules
 from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.game.record import Sitter
 from mexitrain_env.play.terminal.saving import SavedGame
 from tests.render.test_text import tiles_in
 from tests.support import untrained_rival
@@ -34,6 +36,14 @@ def test_a_whole_match(cli):
     assert [list(map(int, row[1:])) for row in rows] == [*game.scores, game.totals]
     assert f"({game.winners[0]})" in output.splitlines()[-2]
     assert "You take the" in output
+
+
+def test_it_says_which_rules_are_on_and_who_laid_the_engine(cli):
+    output = cli(*OPENING, "--tabletop", "--max-pip", 6, "--rounds", 2, typed=TO_THE_END)
+    game = Game.load(SAVED)
+    assert game.over and output.startswith("Opening chain: Lay a whole chain")
+    layers = re.findall(r"\((\d)\) laid the engine", output)
+    assert layers == [str(moves[0][0]) for moves in game.history]
 
 
 def test_the_printed_command_resumes_the_same_match(cli):
@@ -64,10 +74,11 @@ def test_a_tile_alone_is_enough_when_it_fits_one_train(cli):
         ("banana", "'banana' is not a move"),
         ("12-5", "Type 12-5@0 or 12-5@m"),
         ("12-1", "is not in your hand"),
-        ("3-3", "cannot be played now"),
+        ("3-3", "cannot be played. No train ends in 3."),
         ("12-5@1", "train 1 is closed"),
         ("draw", "must play"),
         ("HINT", "champion would choose 12-"),
+        ("rules", "No optional rule is on"),
         ("scores", "Total"),
         ("help", "rank the legal moves"),
     ],
@@ -102,8 +113,8 @@ def test_an_unrelated_file_is_never_replaced(cli):
 
 
 def test_a_file_that_changes_during_the_game_is_left_alone(tmp_path):
-    path, game = tmp_path / "a.json", Game(seed=0)
-    saved = SavedGame(path, None)
+    path, game = tmp_path / "a.json", Game(Rules(players=2), 0)
+    saved = SavedGame(path, None, [Sitter(name="You"), Sitter(name="easy", rival="easy")])
     saved.save(game)
     path.write_text("another terminal's game")
     saved.save(game)
@@ -119,6 +130,7 @@ def test_a_file_that_changes_during_the_game_is_left_alone(tmp_path):
         (["--against", "gredy"], "Did you mean 'greedy'?"),
         (["--against", "flat.safetensors", "--players", 3], "but this table has 3 players"),
         (["--resume", "old.json", "--knock"], "Leave out --knock"),
+        (["--resume", "old.json", "--tabletop"], "Leave out --tabletop"),
         (["--save", "old.json/a.json"], "cannot be written"),
     ],
 )

@@ -35,7 +35,7 @@ def test_there_is_a_scene_for_each_deal_and_move_and_rounds_end_face_up(rules):
     game = played(rules, moves=400)
     scenes = list(scenes_of(game, seat=1))
     assert len(scenes) == sum(1 + len(moves) for moves in game.history)
-    assert all((hands is None and view.seat == 1) != view.over for view, hands, _ in scenes)
+    assert all((hands is None and view.seat == 1) != view.over for view, hands, *_ in scenes)
     totals = [scene.view.totals for scene in scenes if scene.view.over]
     running = [list(map(sum, zip(*game.scores[: end + 1], strict=True))) for end in range(len(game.scores))]
     assert totals == running != []

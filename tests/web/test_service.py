@@ -184,7 +184,7 @@ def test_the_copy_of_the_schema_is_in_step():
 def test_the_docs_list_every_field_of_a_view():
     page = (ROOT / "docs" / "move-service.md").read_text()
     fields = [*ViewDocument.model_fields, *Evidence.model_fields]
-    assert [field for field in fields if f"| `{field}` |" not in page] == []
+    assert [field for field in fields if not re.search(rf"^- .*`{field}`", page, re.MULTILINE)] == []
 
 
 def test_the_docs_show_a_real_request_and_its_answer(client):

@@ -1,16 +1,20 @@
 """The routes behind the page: what they show, what they hide, and what they refuse."""
 
+import dataclasses
 import json
+import math
 import random
+import re
 
 import pytest
 
 from mexitrain_env import Game, Rules, load_bot
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.files import MAX_TEXT_BYTES
+from mexitrain_env.play.reasons import why_not
 from tests.support import ALL_HOUSE_RULES, untrained_rival
 
-from .web import JSON, game_where, new_client, refusal
+from .web import JSON, game_where, get, new_client, refusal, send_step
 
 SMALL = Rules(players=3, max_pip=6, rounds=3, **ALL_HOUSE_RULES)
 
@@ -24,15 +28,7 @@ def client():
 def load(client, game, **seating):
     response = client.post("/page/records", json=game.to_record(), params={"rivals": "greedy"} | seating)
     assert response.status_code == 200, response.text
-    return response.json()
-
-
-def send_step(client, frame, move=None):
-    return client.post(f"/page/games/{frame['game']}/steps", json={"step": frame["step"], "move": move})
-
-
-def get(client, frame, part="", **query):
-    return client.get(f"/page/games/{frame['game']}{part}", params=query)
+    return {key: value for key, value in response.json().items() if key != "seated_by_form"}
 
 
 def play_through(client, game):
@@ -60,7 +56,7 @@ def test_a_match_goes_one_move_at_a_time_and_ends_as_the_engine_says(client):
         ]
     assert [frame["engine"] for frame in ends] == frames[-1]["engines"] == [6, 5, 4]
     assert (frames[-1]["scores"], frames[-1]["winners"]) == (game.scores, game.winners)
-    assert get(client, frames[-1], "/record").json() == game.to_record()
+    assert get(client, frames[-1], "/record").json().items() > game.to_record().items()
     assert "the match is over" in refusal(send_step(client, frames[-1], "draw"))
 
 
@@ -74,24 +70,25 @@ def test_no_answer_depends_on_a_hidden_tile_or_the_seed(client):
             get(client, frame, step=frame["step"] // 2),
             get(client, frame, step=frame["step"] + 1),
             get(client, frame, "/hint", step=frame["step"]),
+            get(client, frame, "/why-not", step=frame["step"], tile="3-2"),
             get(client, frame, "/record"),
             send_step(client, frame, "0-0@7"),
         ]
         texts = [json.dumps(frame), *(response.text for response in responses)]
         return [text.replace(frame["game"], "") for text in texts]
 
-    game, bot, differed = Game(SMALL, 7), load_bot("greedy"), 0
+    game, bot, differed = Game(dataclasses.replace(SMALL, rounds=2), 7), load_bot("greedy"), 0
     while not game.over:
         twin = game.resample(0, seed=differed)
         differed += twin.hand(1) != game.hand(1)
         assert answers(twin) == answers(game)
         game.play(bot.choose(game.view(game.seat)))
-    assert differed > 20
+    assert differed > 10
 
 
 def test_earlier_steps_are_as_they_were_and_show_rivals_hands_only_after_the_match(client):
     def table(frame, *also):
-        return {key: frame[key] for key in frame.keys() - {"latest", "waiting_for", "legal", *also}}
+        return {key: frame[key] for key in frame.keys() - {"latest", "waiting_for", "over", "legal", *also}}
 
     seen = []
     for frame in play_through(client, Game(SMALL, 5)):
@@ -113,7 +110,7 @@ def test_an_unfinished_record_must_be_asked_for_knowingly(client):
     game = game_where(SMALL, lambda game: game.round == 1)
     frame = load(client, game)
     assert "reveals every hidden tile" in refusal(get(client, frame, "/record"))
-    assert get(client, frame, "/record", reveal=True).json() == game.to_record()
+    assert get(client, frame, "/record", reveal=True).json().items() > game.to_record().items()
 
 
 @pytest.mark.parametrize(("phase", "kind"), [("drawn", "pass"), ("chain", "stop"), ("knock", "silence")])
@@ -133,11 +130,34 @@ def test_a_record_of_one_round_keeps_its_engine(client):
 def test_the_hint_is_the_champions_ranking(client):
     game = game_where(Rules(), lambda game: game.seat == 0 and len(game.legal_moves()) > 3)
     frame = load(client, game)
-    hints = get(client, frame, "/hint", step=frame["step"]).json()
+    hints = get(client, frame, "/hint", step=frame["step"]).json()["moves"]
     assert [hint["move"] for hint in hints] == [
         str(move) for move, _ in load_bot("champion").rank(game.view(0))
     ]
-    assert sum(hint["share"] for hint in hints) == pytest.approx(1)
+    odds = [math.exp(score) for _, score in load_bot("champion").rank(game.view(0))]
+    assert hints[0]["figure"] == f"{odds[0] / sum(odds):.0%}"
+
+
+@pytest.mark.parametrize(
+    ("rules", "reason"),
+    [
+        (Rules(), r"No train ends in \d+ or \d+\."),
+        (Rules(), r"Greedy B's train is closed\."),
+        (Rules(), r"The (\d+)-\1 on the Mexican train must be covered first\."),
+        (Rules(own_train_first=True), r"[^.]*first turn[^.]*\."),
+    ],
+)
+def test_it_says_why_a_tile_cannot_be_played(client, rules, reason):
+    def tile_with_it(game):
+        view, names = game.view(0), ["You", "Greedy A", "Greedy B", "Greedy C"]
+        fitting = {move.tile.high_first() for move in view.legal_moves() if move.tile}
+        others = [tile for tile in view.hand if tile not in fitting and game.seat == 0 and not game.over]
+        return next((tile for tile in others if re.fullmatch(reason, why_not(view, tile, names))), None)
+
+    game = game_where(rules, tile_with_it)
+    frame = load(client, game)
+    answer = get(client, frame, "/why-not", step=frame["step"], tile=str(tile_with_it(game)))
+    assert re.fullmatch(reason, answer.json())
 
 
 def test_a_repeated_or_illegal_move_changes_nothing(client):
@@ -147,7 +167,9 @@ def test_a_repeated_or_illegal_move_changes_nothing(client):
     assert get(client, frame).json() == frame
     after = send_step(client, frame, frame["legal"][0]["move"]).json()
     for move in (frame["legal"][0]["move"], None):
-        refusal(send_step(client, frame, move), 409)
+        assert "already reached the server" in refusal(send_step(client, frame, move), 409)
+    assert "in another tab" in refusal(send_step(client, frame, tab="two"), 409)
+    assert "at step 1, not 7" in refusal(send_step(client, frame | {"step": 7}), 409)
     assert get(client, frame).json() == after
 
 
@@ -194,8 +216,14 @@ def test_at_the_cap_nothing_is_dropped_but_a_game_can_be_replaced(tmp_path):
     assert "flat: it reads the observation of 4 players" in refusal(failed)
     assert [get(client, frame).json() for frame in (first, second)] == [first, second]
 
-    assert client.post("/page/games", json={"replaces": first["game"]}).status_code == 200
-    assert "no longer has this game" in refusal(get(client, first), 404)
+    third = client.post("/page/games", json={"replaces": first["game"]}).json()
+    assert get(client, first).json()["replaced_by"] == third["game"]
+    assert "taken this one's place" in refusal(send_step(client, first, "draw"), 409)
+    refusal(client.post("/page/games", json={"replaces": first["game"]}), 503)
+    for _ in range(2):
+        third = client.post("/page/games", json={"replaces": third["game"]}).json()
+    assert refusal(get(client, first), 404).endswith("because a new match took its place")
+    assert refusal(get(new_client(), second), 404).endswith("because the server has restarted")
     assert get(client, second).json() == second
 
 

@@ -3,15 +3,64 @@
 from fastapi.testclient import TestClient
 
 from mexitrain_env import Game, load_bot
-from mexitrain_env.play.offer import Offer
+from mexitrain_env.bots.chooser import as_player
+from mexitrain_env.bots.player import Advice, ByView
+from mexitrain_env.play.offer import MAX_QUEUE, Offer
 from mexitrain_env.play.web.server import create_app
 
 JSON = {"content-type": "application/json"}
+SECRET_PATH = "/srv/private/weights.bin"
 
 
-def new_client(rivals=(), max_games=100, host_names=()):
+class Faulty:
+    def __init__(self, fault):
+        self.fault = fault
+
+    def check_table(self, rules):
+        if self.fault == "refuses":
+            raise FileNotFoundError(SECRET_PATH)
+
+    def choose(self, view):
+        if self.fault in ("raises", "exits"):
+            raise (FileNotFoundError if self.fault == "raises" else SystemExit)(SECRET_PATH)
+        return "knock" if self.fault == "cheats" else view.legal_moves()[0]
+
+
+class Thoughtful(ByView):
+    name = "thoughtful"
+
+    def _scores(self, view, moves):
+        return [-float(place) for place in range(len(moves))]
+
+    def advise(self, view):
+        moves = self.rank(view)
+        return Advice(moves, "Pips against the best.", [None, *[0.5] * (len(moves) - 1)], "Seat 1 has no 9.")
+
+
+def offer_with(**players):
+    """These objects, on offer under these names."""
+    return Offer(list(players), lambda names: [as_player(players[name]) for name in names])
+
+
+def new_client(rivals=(), max_games=100, host_names=(), max_queue=MAX_QUEUE, **players):
     """The app, called in this process."""
-    return TestClient(create_app(Offer(rivals), max_games, host_names), base_url="http://localhost")
+    offer = offer_with(**players) if players else Offer(rivals)
+    return TestClient(create_app(offer, max_games, host_names, max_queue), base_url="http://localhost")
+
+
+def send_step(client, frame, move=None, tab="one"):
+    asked = {"step": frame["step"], "move": move, "tab": tab}
+    return client.post(f"/page/games/{frame['game']}/steps", json=asked)
+
+
+def get(client, frame, part="", **query):
+    return client.get(f"/page/games/{frame['game']}{part}", params=query)
+
+
+def seated(game, *rivals):
+    """A game's record, with these rivals in its seats and the person in the place of None."""
+    seating = [{"name": rival, "rival": rival} if rival else {"name": "You"} for rival in rivals]
+    return game.to_record() | {"seating": seating}
 
 
 def refusal(response, status=422):

@@ -11,7 +11,7 @@ from ...game.game import Game
 from ...game.notation import Tile
 from ...game.view import View
 from ...render.text import render_text
-from .words import move_in_words
+from .words import deal_in_words, move_in_words, seat_labels
 
 _KEYS = "Enter: next, b: back, r: next round, a number: that step, q: quit"
 
@@ -22,33 +22,34 @@ class Scene(NamedTuple):
     view: View
     hands: list[list[Tile]] | None
     caption: str = ""
+    names: Sequence[str] | None = None
 
 
-def scenes_of(game: Game, seat: int | None = None) -> Iterator[Scene]:
+def scenes_of(game: Game, seat: int | None = None, names: Sequence[str] | None = None) -> Iterator[Scene]:
     """Each deal, and the table after each move. Given a seat, the other hands lie face down in play."""
-    replay = game._from_the_start()
+    replay, labels = game._from_the_start(), seat_labels(game.view(0), names)
 
     def scene(caption: str) -> Scene:
-        return Scene(replay.view(seat or 0), _hands(replay) if seat is None else None, caption)
+        return Scene(replay.view(seat or 0), _hands(replay) if seat is None else None, caption, names)
 
     for index, moves in enumerate(game.history):
-        yield scene("The deal")
+        yield scene(deal_in_words(replay.view(0), labels) or "The deal")
         for mover, move in moves:
-            caption = f"Seat {mover} {move_in_words(replay.view(mover), move)}"
+            caption = f"{labels[mover]} {move_in_words(replay.view(mover), move)}"
             replay.play(move)
-            yield round_end(replay, caption) if len(replay.scores) > index else scene(caption)
+            yield round_end(replay, caption, names) if len(replay.scores) > index else scene(caption)
 
 
-def round_end(game: Game, caption: str = "") -> Scene:
+def round_end(game: Game, caption: str = "", names: Sequence[str] | None = None) -> Scene:
     """How the last finished round was left, with every hand face up and the match's totals."""
     finished = game.finished_round(-1)
     view = View.from_dict(finished.view(0).to_dict() | {"totals": game.totals})
-    return Scene(view, _hands(finished), caption)
+    return Scene(view, _hands(finished), caption, names)
 
 
 def scene_text(scenes: Sequence[Scene], place: int) -> str:
-    view, hands, caption = scenes[place]
-    return f"\nStep {place} of {len(scenes) - 1}: {caption}\n{render_text(view, hands)}"
+    view, hands, caption, names = scenes[place]
+    return f"\nStep {place} of {len(scenes) - 1}: {caption}\n{render_text(view, hands, names=names)}"
 
 
 def step_through(scenes: Sequence[Scene]) -> None:

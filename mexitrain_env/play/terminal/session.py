@@ -7,17 +7,26 @@ from collections.abc import Callable, Mapping, Sequence
 
 import click
 
-from ...bots.bot import Bot
+from ...bots.player import Player
 from ...errors import MexitrainError, shown
 from ...game.game import Game
 from ...game.notation import Move, Tile
+from ...game.record import Sitter
 from ...game.view import View
-from ...render.captions import seat_names
 from ...render.text import WIDTH, render_text, wrapped
+from ..reasons import why_not
 from .replay import round_end
-from .words import move_in_words, ranking_lines, result_in_words, score_sheet
+from .words import (
+    deal_in_words,
+    hint_lines,
+    move_in_words,
+    result_in_words,
+    rule_lines,
+    score_sheet,
+    seat_labels,
+)
 
-_COMMANDS = "hint, scores, table, help, quit"
+_COMMANDS = "hint, rules, scores, table, help, quit"
 _HELP = """\
   2        the second of the moves listed
   12-5@0   the 12-5 on train 0; the Mexican train is m
@@ -25,6 +34,7 @@ _HELP = """\
   draw, pass, knock
   Enter    the only legal move, when there is just one
   hint     rank the legal moves
+  rules    list the optional rules that are on
   scores   show the score sheet
   table    show the table again
   quit     save the game and leave; so does Ctrl-C"""
@@ -36,22 +46,26 @@ class TerminalMatch:
     def __init__(
         self,
         game: Game,
-        rivals: Mapping[int, Bot],
-        names: Sequence[str],
-        adviser: Bot,
+        seating: Sequence[Sitter],
+        rivals: Mapping[int, Player],
+        adviser: Player,
         save: Callable[[Game], None],
         pace: float,
     ) -> None:
         self.game = game
         self._rivals, self._adviser, self._save, self._pace = rivals, adviser, save, pace
-        self._names = seat_names(game.view(0), names)
-        self._labels = [f"{name} ({seat})" for seat, name in enumerate(self._names)]
+        self._names = [sitter.name for sitter in seating]
+        self._labels = seat_labels(game.view(0), self._names)
 
     def play(self) -> None:
         """Play until the match ends, the person quits or the input ends."""
+        for line in rule_lines(self.game.rules):
+            click.echo(line)
         try:
             while not self.game.over:
                 view = self.game.view(self.game.seat)
+                if not self.game.history[-1] and (deal := deal_in_words(view, self._labels)):
+                    click.echo(deal)
                 rival = self._rivals.get(view.seat)
                 if rival is None:
                     self._persons_turn(view)
@@ -63,7 +77,7 @@ class TerminalMatch:
         self._show_scores()
         click.secho(result_in_words(self.game, self._labels), bold=True)
 
-    def _rivals_turn(self, rival: Bot, view: View) -> None:
+    def _rivals_turn(self, rival: Player, view: View) -> None:
         move = rival.choose(view)
         time.sleep(self._pace)
         click.echo(f"{self._labels[view.seat]} {move_in_words(view, move)}")
@@ -88,7 +102,9 @@ class TerminalMatch:
         if answer in ("q", "quit", "exit"):
             raise click.Abort
         if answer in ("h", "hint"):
-            click.echo("\n".join(ranking_lines(self._adviser, view)))
+            click.echo("\n".join(hint_lines(self._adviser, view)))
+        elif answer in ("r", "rules"):
+            click.echo("\n".join(rule_lines(view.rules)) or "No optional rule is on")
         elif answer in ("s", "scores"):
             self._show_scores()
         elif answer in ("t", "table"):
@@ -96,7 +112,7 @@ class TerminalMatch:
         elif answer in ("?", "help"):
             click.echo(_HELP)
         else:
-            return self._after(_move_meant(view, answer))
+            return self._after(_move_meant(view, answer, self._labels))
         return None
 
     def _after(self, move: Move) -> Game:
@@ -110,7 +126,7 @@ class TerminalMatch:
         self.game = after
         if round_ended:
             self._save(after)
-            view, hands, _ = round_end(after)
+            view, hands, *_ = round_end(after)
             click.echo(f"\n{render_text(view, hands, names=self._names)}\n")
             if not after.over:
                 self._show_scores()
@@ -132,7 +148,7 @@ def _ask(question: str) -> str:
     return click.prompt(question, "", show_default=False).strip().lower()
 
 
-def _move_meant(view: View, answer: str) -> Move:
+def _move_meant(view: View, answer: str, labels: Sequence[str]) -> Move:
     """A number from the list, a tile, a move in notation, or nothing when there is no choice."""
     legal = view.legal_moves()
     listed = {str(number): move for number, move in enumerate(legal, 1)}
@@ -149,8 +165,12 @@ def _move_meant(view: View, answer: str) -> Move:
         raise MexitrainError(f"{cause}. Type a number from 1 to {len(legal)}, or help") from None
     plays = [move for move in legal if move.tile is not None and move.tile.high_first() == tile]
     if not plays:
-        cause = "cannot be played now" if tile in view.hand else "is not in your hand"
-        raise MexitrainError(f"The {tile} {cause}. Legal: {', '.join(map(str, legal))}")
+        cause = (
+            f"cannot be played. {why_not(view, tile, labels)}"
+            if tile in view.hand
+            else "is not in your hand."
+        )
+        raise MexitrainError(f"The {tile} {cause} Legal: {', '.join(map(str, legal))}")
     if len(plays) > 1:
         raise MexitrainError(f"The {tile} fits more than one train. Type {' or '.join(map(str, plays))}")
     return plays[0]

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 
-import numpy as np
-
-from ...bots.bot import Bot
+from ...bots.player import Player
+from ...core.declarations import RULES
 from ...game.explain import train_in_words
 from ...game.game import Game
 from ...game.notation import Move
+from ...game.rules import Rules
 from ...game.view import View
+from ...render.captions import seat_names
+from ...render.text import WIDTH
+from ..hints import hint_from
+
+
+def seat_labels(view: View, names: Sequence[str] | None) -> list[str]:
+    """What to call each seat in a sentence. Its number is there because moves are typed with it."""
+    short = seat_names(view, names)
+    return short if names is None else [f"{name} ({seat})" for seat, name in enumerate(short)]
 
 
 def move_in_words(view: View, move: Move) -> str:
@@ -27,16 +37,22 @@ def move_in_words(view: View, move: Move) -> str:
     return "passes" if view.to_move in view.open_trains else "passes, and its train opens"
 
 
-def ranking_lines(bot: Bot, view: View) -> list[str]:
-    """The legal moves, best first, with a rival's chance of choosing each in training, or a bot's scores."""
-    moves, scores = zip(*bot.rank(view), strict=True)
-    if bot.checksum is None:
-        heading, figures = "Score", [f"{score:.1f}" for score in scores]
-    else:
-        weights = np.exp(np.array(scores) - scores[0])
-        heading, figures = "Preference", [f"{share:.1%}" for share in weights / weights.sum()]
-    rows = [f"  {move!s:<8} {figure:>10}" for move, figure in zip(moves, figures, strict=True)]
-    return [f"{bot.name} would choose {moves[0]}", f"  {'Move':<8} {heading:>10}", *rows]
+def deal_in_words(view: View, labels: Sequence[str]) -> str | None:
+    layer = view.engine_laid_by
+    return None if layer is None else f"{labels[layer]} laid the engine"
+
+
+def rule_lines(rules: Rules) -> list[str]:
+    return [f"{RULES[name].title}: {RULES[name].help}" for name in rules.switches]
+
+
+def hint_lines(adviser: Player, view: View) -> list[str]:
+    """The legal moves, best first, with what their figures mean and what the adviser believes."""
+    figures, meaning, belief = hint_from(adviser.advise(view))
+    width = max(len(figure) for _, figure in figures)
+    rows = [f"  {move!s:<9} {figure:>{width}}" for move, figure in figures]
+    notes = [line for text in (meaning, belief) if text for line in textwrap.wrap(text, WIDTH)]
+    return [f"{adviser.name} would choose {figures[0][0]}", *rows, *notes]
 
 
 def score_sheet(game: Game, names: Sequence[str]) -> list[str]:

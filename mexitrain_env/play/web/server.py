@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import itertools
 import mimetypes
 import socket
 from collections.abc import Iterable
@@ -18,9 +19,10 @@ from ...errors import MexitrainError, shown
 from ...game.game import Game
 from ...game.rules import Rules
 from ...version import __version__
-from ..offer import Offer
+from ..offer import MAX_QUEUE, Offer
 from .guard import HostGuard
 from .page_routes import page_routes
+from .rivals import Rivals
 from .service import answer, describe_request_body, service_routes
 
 STATIC = Path(__file__).with_name("static")
@@ -31,7 +33,9 @@ _DESCRIPTION = (
 )
 
 
-def create_app(offer: Offer, max_games: int, host_names: Iterable[str] = ()) -> FastAPI:
+def create_app(
+    offer: Offer, max_games: int, host_names: Iterable[str] = (), max_queue: int = MAX_QUEUE
+) -> FastAPI:
     # FastAPI's own docs pages load their scripts from a CDN.
     app = FastAPI(
         title="mexitrain move service",
@@ -41,8 +45,9 @@ def create_app(offer: Offer, max_games: int, host_names: Iterable[str] = ()) -> 
         redoc_url=None,
     )
     app.add_middleware(HostGuard, names=tuple(host_names))
-    app.include_router(service_routes(offer))
-    app.include_router(page_routes(offer, max_games))
+    rivals = Rivals(offer, max_queue)
+    app.include_router(service_routes(rivals))
+    app.include_router(page_routes(rivals, max_games))
     # Windows may have another type on record, and a browser runs a module only with this one.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -69,11 +74,17 @@ def create_app(offer: Offer, max_games: int, host_names: Iterable[str] = ()) -> 
 
 
 def warm_up(offer: Offer) -> None:
-    """Compile or load every kernel that a request can reach, so that none has to wait."""
-    game, bot = Game(Rules(rounds=1), seed=0), offer.find("champion")
-    while not game.over:
+    """Compile or load the kernels that run between requests, where a wait would hold up every client."""
+    players = [player for player in offer.players.values() if player.is_compiled]
+    game = Game(Rules(rounds=1), seed=0)
+    for player in itertools.cycle(players):
+        if game.over:
+            break
         view = game.view(game.seat)
-        game.play(answer(bot, view.from_dict(view.to_dict())).move)
+        try:
+            game.play(answer(player, view.from_dict(view.to_dict())).move)
+        except MexitrainError:  # It was made for another table.
+            continue
     _ = game.finished_round(0).winners
 
 
@@ -102,4 +113,4 @@ def address_of(listener: socket.socket) -> str:
 
 
 def new_server(app: FastAPI) -> uvicorn.Server:
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2))
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1))

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel, Field
 
-from ...bots.bot import Bot
+from ...bots.player import Player
 from ...errors import MexitrainError
 from ...files import parse_json
 from ...game.view import View
 from ...game.view_document import ViewDocument
 from ...schema import Document
-from ..offer import Offer
 from .guard import MAX_BODY_BYTES, read_body
+from .rivals import PATIENCE_SECONDS, Rivals
 
 EXAMPLE_REQUEST = {
     "rival": "champion",
@@ -44,6 +45,9 @@ class RankedMove(BaseModel):
     score: float | None = Field(
         description="Higher is better; a trained rival's scores are logits. Null if it is not finite."
     )
+    uncertainty: float | None = Field(
+        None, description="Half the width of the score's 95% interval. Absent if the rival gives none."
+    )
 
 
 class MoveAnswer(BaseModel):
@@ -51,6 +55,10 @@ class MoveAnswer(BaseModel):
 
     move: str = Field(description="The move to make, which is the first of the ranking.")
     ranking: list[RankedMove] = Field(description="Every legal move, best first.")
+    meaning: str = Field(description="What the scores mean, in a sentence.")
+    belief: str | None = Field(
+        None, description="What the rival believes about the hidden tiles. Absent if it says nothing."
+    )
 
 
 class RivalEntry(BaseModel):
@@ -70,6 +78,9 @@ _REFUSALS = {
     413: f"The body is over {MAX_BODY_BYTES:,} bytes.",
     415: "The content type is not application/json.",
     422: "The body is not JSON, the rival is unknown, or the view cannot be real or has no move to make.",
+    429: "Too many requests wait for this rival. `Retry-After` gives the seconds to wait.",
+    502: "The rival raised an exception, or gave no legal answer.",
+    504: f"The rival gave no answer in {PATIENCE_SECONDS} seconds.",
 }
 _SCHEMAS = "#/components/schemas/"
 
@@ -80,26 +91,37 @@ def view_schema() -> dict[str, Any]:
     return dialect | ViewDocument.model_json_schema() | {"title": "View"}
 
 
-def answer(bot: Bot, view: View) -> MoveAnswer:
+def answer(player: Player, view: View) -> MoveAnswer:
+    advice = player.advise(view)
+    ranking = [
+        RankedMove(move=str(move), score=_finite(score), **_given(uncertainty=_finite(error)))
+        for (move, score), error in zip(advice.moves, advice.errors or itertools.repeat(None), strict=False)
+    ]
+    # Among equal scores, such as all of random's, only the player knows its choice.
+    if len(ranking) > 1 and not advice.moves[0][1] > advice.moves[1][1]:
+        choice = str(player.choose(view))
+        ranking.sort(key=lambda ranked: ranked.move != choice)
+    return MoveAnswer(
+        move=ranking[0].move, ranking=ranking, meaning=advice.meaning, **_given(belief=advice.belief)
+    )
+
+
+def _finite(number: float | None) -> float | None:
+    return number if number is not None and math.isfinite(number) else None
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _check_has_a_move(view: View) -> None:
     if view.over:
         raise MexitrainError("view.phase: the game is over, so there is no move to choose")
     if view.to_move != view.seat:
         raise MexitrainError(f"view.to_move: it is seat {view.to_move}'s turn. Send that seat's view")
-    try:
-        bot.check_table(view.rules)
-    except MexitrainError as error:
-        raise MexitrainError(f"view.rules: {error}") from None
-    choice = bot.choose(view)
-    # Among equal scores, such as all of random's, the chosen move comes first.
-    ranked = sorted(bot.rank(view), key=lambda scored: scored[0] != choice)
-    ranking = [
-        RankedMove(move=str(move), score=score if math.isfinite(score) else None) for move, score in ranked
-    ]
-    return MoveAnswer(move=str(choice), ranking=ranking)
 
 
-def service_routes(offer: Offer) -> APIRouter:
-    """The handlers are coroutines because a move takes less time than a hop to another thread."""
+def service_routes(rivals: Rivals) -> APIRouter:
     routes = APIRouter(prefix="/v1", generate_unique_id_function=lambda route: route.name)
     body = {"schema": {"$ref": f"{_SCHEMAS}MoveRequest"}, "example": EXAMPLE_REQUEST}
 
@@ -108,18 +130,24 @@ def service_routes(offer: Offer) -> APIRouter:
         "/move",
         summary="Choose a move",
         response_description="The move and the ranking.",
+        response_model_exclude_unset=True,
         responses={status: {"model": Problem, "description": when} for status, when in _REFUSALS.items()},
         openapi_extra={"requestBody": {"required": True, "content": {"application/json": body}}},
     )
     async def choose_move(request: Request) -> MoveAnswer:
         """Ask a rival for its move in the view given. Nothing is kept between requests."""
         asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
-        return answer(offer.find(asked.rival), asked.view.to_view())
+        name, view = rivals.offer.name_of(asked.rival), asked.view.to_view()
+        _check_has_a_move(view)
+        try:
+            return await rivals.ask(name, view.rules, lambda player: answer(player, view))
+        except MexitrainError as error:
+            raise MexitrainError(f"view.rules: {error}") from None
 
     @routes.get("/rivals", summary="List the rivals", response_description="The rivals.")
     async def list_rivals() -> list[RivalEntry]:
         """The built-in rivals, then those named when the server started."""
-        return [RivalEntry(name=name, checksum=bot.checksum) for name, bot in offer.bots.items()]
+        return [RivalEntry(name=name, checksum=each.checksum) for name, each in rivals.offer.players.items()]
 
     @routes.get("/view.schema.json", summary="Get the view's schema", response_description="A JSON Schema.")
     async def get_view_schema() -> dict[str, Any]:

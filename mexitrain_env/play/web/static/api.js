@@ -1,5 +1,13 @@
 // The server's routes for this page.
 
+const POLL_MS = 1500;
+// Lets the server tell this tab's own moves from another's.
+const tab = Math.random().toString(36).slice(2);
+
+/** It fires "back" when a silent server answers again, and "resume" when the page should catch up. */
+export const connection = new EventTarget();
+let polling = false;
+
 export class Refusal extends Error {
   /** `status` is 0 when the server did not answer at all. */
   constructor(status, reason) {
@@ -8,33 +16,58 @@ export class Refusal extends Error {
   }
 }
 
-async function call(path, query = [], body) {
-  const options =
-    body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" }, body };
-  const response = await fetch(`page/${path}?${new URLSearchParams(query)}`, options).catch(() => {
-    throw new Refusal(0, "the server does not answer. Is mexitrain serve still running?");
-  });
-  if (response.ok) return response;
-  const problem = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, problem.detail ?? `the server failed with status ${response.status}`);
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+async function pollUntilAnswered() {
+  if (polling) return;
+  polling = true;
+  do await pause(POLL_MS);
+  while (await options().then(() => false, (error) => error.status === 0)); // prettier-ignore
+  polling = false;
+  connection.dispatchEvent(new Event("resume"));
 }
 
-const json = async (...request) => (await call(...request)).json();
+async function call(path, query = [], body) {
+  const sent =
+    body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" }, body };
+  let response, content;
+  try {
+    response = await fetch(`page/${path}?${new URLSearchParams(query)}`, sent);
+    content = await response.text();
+  } catch {
+    pollUntilAnswered();
+    throw new Refusal(0, "the server does not answer. Is mexitrain serve still running?");
+  }
+  if (polling) connection.dispatchEvent(new Event("back"));
+  if (response.ok) return content;
+  if (response.status === 429) {
+    await pause(1000 * response.headers.get("retry-after"));
+    return call(path, query, body);
+  }
+  const isJson = response.headers.get("content-type") === "application/json";
+  throw new Refusal(
+    response.status,
+    isJson ? JSON.parse(content).detail : `the server failed with status ${response.status}`,
+  );
+}
+
+const json = async (...request) => JSON.parse(await call(...request));
+const post = (path, body) => json(path, [], JSON.stringify(body));
 
 export const options = () => json("options");
-export const newGame = (seating, rules) => json("games", [], JSON.stringify({ ...seating, rules }));
+export const newGame = (seating, rules) => post("games", { ...seating, rules });
 export const frame = (game, step) => json(`games/${game}`, step === undefined ? [] : { step });
-export const advance = ({ game, step }, move) =>
-  json(`games/${game}/steps`, [], JSON.stringify({ step, move }));
-export const hint = ({ game, step }) => json(`games/${game}/hint`, { step });
+export const advance = ({ game, step }, move) => post(`games/${game}/steps`, { step, move, tab });
+export const changeRivals = ({ game }, rivals) => post(`games/${game}/rivals`, { rivals });
+export const hint = ({ game, step }, adviser) => json(`games/${game}/hint`, { step, tab, adviser });
+export const whyNot = ({ game, step }, tile, train) =>
+  json(`games/${game}/why-not`, { step, tab, tile, ...(train && { train }) });
+export const record = ({ game }) => call(`games/${game}/record`, { reveal: true });
 
-// As a blob, so that the page never reads the hidden tiles.
-export const record = async (game) => (await call(`games/${game}/record`, { reveal: true })).blob();
-
-export function loadRecord({ name, rivals, replaces }, file) {
+export function loadRecord({ name, rivals, replaces }, content) {
   return json(
     "records",
     [["name", name], ["replaces", replaces], ...rivals.map((rival) => ["rivals", rival])],
-    file,
+    content,
   );
 }

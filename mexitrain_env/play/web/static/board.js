@@ -1,31 +1,36 @@
 // The felt: the hub, the boneyard and the trains.
 
 import { $, $$, el, sprite, svg } from "./dom.js";
+import { fitBoard } from "./fitting.js";
 import { badge, inSeatColour } from "./seats.js";
 import { coloured, isDouble, tileBack, tileChip, tileElement } from "./tiles.js";
-import { count, PERSON, trainName } from "./words.js";
+import { count, engineLaid, trainName } from "./words.js";
 
 const PILE_SIZE = 6;
 
 const list = $("#trains");
 const rows = new Map();
-let drawnGame = null;
+let drawnTracks = null;
 let drawnEngine = null;
 
 export const rowOf = (train) => rows.get(train);
 
 /** `targets` has the trains on which the picked tile may go. */
 export function drawBoard(frame, targets) {
-  if (frame.game !== drawnGame) layTracks(frame);
+  const tracks = JSON.stringify([frame.game, frame.names]);
+  if (tracks !== drawnTracks) layTracks(frame);
+  drawnTracks = tracks;
   if (frame.engine !== drawnEngine)
     $("#hub").replaceChildren(tileElement([frame.engine, frame.engine], true));
   drawnEngine = frame.engine;
+  $("#layer").textContent = engineLaid(frame);
   $("#boneyard b").textContent = frame.boneyard;
   $("#boneyard .pile").replaceChildren(
     ...Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack),
   );
   list.classList.toggle("has-pending", frame.pending_double !== null);
   for (const [train, row] of rows) drawRow(frame, train, row, targets.includes(train));
+  fitBoard();
   showOpenEnds();
 }
 
@@ -37,7 +42,6 @@ export function toggleWholeTrains(which = [...rows.values()]) {
 }
 
 function layTracks(frame) {
-  drawnGame = frame.game;
   rows.clear();
   for (const train of [...frame.names.keys(), "m"]) {
     const name = train === "m" ? "Mexican" : frame.names[train];
@@ -78,7 +82,7 @@ function drawRow(frame, train, row, isTarget) {
     ...(train === "m" ? ["open to all"] : [tileBack(), count(held, "tile")]),
   );
   $(".holding", row).classList.toggle("few", held <= 2);
-  const shown = train !== PERSON && frame.hands?.[train];
+  const shown = train !== frame.person && frame.hands?.[train];
   $(".shown", row).replaceChildren(...(shown?.length ? ["holds", ...shown.map(tileChip)] : []));
 
   layTiles($(".strip", row), frame.trains[train]);

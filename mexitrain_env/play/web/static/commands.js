@@ -3,17 +3,25 @@
 import * as api from "./api.js";
 import { toggleWholeTrains } from "./board.js";
 import { $, $$ } from "./dom.js";
-import { openSummary, recover, refresh, seek, state, step, toggleHint, toggleReview } from "./match.js";
+import { openSummary, recover, refresh, step, toggleHint, toggleReview } from "./match.js";
 import { drawLog, drawScoreSheet } from "./panels.js";
-import { recall } from "./saved.js";
+import { openRivals } from "./rivals.js";
 import { openSetup } from "./setup.js";
+import { state } from "./state.js";
 
 const closeDialogs = () => $$("dialog[open]").forEach((dialog) => dialog.close());
+
+function withDialogsClosed(command) {
+  return () => {
+    closeDialogs();
+    command();
+  };
+}
 
 async function saveRecord() {
   $("#reveal").close();
   try {
-    const href = URL.createObjectURL(await api.record(recall("game", "")));
+    const href = URL.createObjectURL(new Blob([await api.record(state.frame)], { type: "application/json" }));
     Object.assign(document.createElement("a"), { href, download: "mexican-train.json" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   } catch (error) {
@@ -28,20 +36,15 @@ export const commands = {
   summary: openSummary,
   save: saveRecord,
   unfold: () => toggleWholeTrains(),
-  refresh: () => (state.frame ? refresh() : location.reload()),
+  refresh: () => (state.options ? refresh() : location.reload()),
+  follow: () => refresh(state.frame.replaced_by),
   menu: () => $("#menu").showModal(),
-  setup() {
-    closeDialogs();
-    openSetup();
-  },
-  deal() {
-    closeDialogs();
-    step();
-  },
-  review() {
-    closeDialogs();
-    toggleReview();
-  },
+  rules: () => $("#rules").showModal(),
+  setup: withDialogsClosed(() => (state.options ? openSetup() : location.reload())),
+  rivals: withDialogsClosed(openRivals),
+  deal: withDialogsClosed(step),
+  review: withDialogsClosed(toggleReview),
+  download: () => (state.frame.over ? saveRecord() : $("#reveal").showModal()),
   scores() {
     drawScoreSheet(state.frame);
     $("#scores").showModal();
@@ -50,14 +53,4 @@ export const commands = {
     drawLog($("#log .log"), state.frame);
     $("#log").showModal();
   },
-  download() {
-    const over = state.frame?.waiting_for === "nobody" && state.frame.game === recall("game", "");
-    if (over) saveRecord();
-    else $("#reveal").showModal();
-  },
 };
-
-export function seekBy(way) {
-  const { step: now, latest } = state.frame;
-  seek({ first: 0, back: now - 1, on: now + 1, last: latest }[way]);
-}

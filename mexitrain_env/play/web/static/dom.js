@@ -27,3 +27,14 @@ function fill(element, content) {
   );
   return element;
 }
+
+export const commandButton = (command, label, style = "plain") =>
+  el(`button.${style}`, { "data-do": command }, label);
+
+/** A button that stays the same keeps the focus. */
+export function replaceIfChanged(parent, children) {
+  const same =
+    children.length === parent.children.length &&
+    children.every((child, place) => child.isEqualNode(parent.children[place]));
+  if (!same) parent.replaceChildren(...children);
+}

@@ -1,6 +1,7 @@
 // The person's tiles, in the order and the way up in which they have arranged them.
 
 import { $, el } from "./dom.js";
+import { fitHand } from "./fitting.js";
 import { recall, remember } from "./saved.js";
 import { keyOf, tileElement } from "./tiles.js";
 
@@ -40,7 +41,7 @@ export function drawHand({ frame, picked, reviewing }, playable) {
     button.ariaLabel = playable.includes(key) ? `${key}, fits` : key;
   }
   hand.classList.toggle("choosing", frame.waiting_for === "person" && !reviewing);
-  hand.classList.toggle("large", held.length > 21);
+  fitHand();
   makeTabStop(buttons.get(document.activeElement.dataset?.tile ?? picked ?? playable[0]) ?? hand.firstChild);
 }
 

@@ -1,12 +1,13 @@
 // Playing by keyboard. Enter and Space need nothing here: every control is a button.
 
-import { commands, seekBy } from "./commands.js";
+import { commands } from "./commands.js";
 import { $, $$ } from "./dom.js";
 import { buttonOf, flipTile, moveTile } from "./hand.js";
-import { pick, playOn, state, step } from "./match.js";
+import { pick, playOn, seekBy, step } from "./match.js";
+import { state } from "./state.js";
 
 const ANY_TIME = { n: "setup", "?": "menu" };
-const IN_A_MATCH = { h: "hint", s: "scores", l: "log", r: "review", t: "unfold" };
+const IN_A_MATCH = { h: "hint", s: "scores", l: "log", r: "review", t: "unfold", i: "rules" };
 const MOVES = { d: "draw", p: "pass", k: "knock" };
 const ARROWS = { arrowleft: -1, arrowup: -1, arrowright: 1, arrowdown: 1 };
 const SEEKS = { home: "first", arrowleft: "back", arrowright: "on", end: "last" };
@@ -19,6 +20,7 @@ function onKey(event) {
   // A key that is held down must not go on to make the next move as well.
   if (event.repeat && (key === "enter" || key in MOVES)) return event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
+  if (key in ARROWS && event.target.matches("select")) return;
   const action = actionFor(key, event.shiftKey);
   if (!action) return;
   event.preventDefault();

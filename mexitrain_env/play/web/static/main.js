@@ -1,12 +1,24 @@
 // Starts the page.
 
-import * as api from "./api.js";
-import { $$ } from "./dom.js";
+import { connection } from "./api.js";
+import { $, $$ } from "./dom.js";
 import { listenToKeyboard } from "./keyboard.js";
-import { begin, DEFAULT_PACE_MS, recover, refresh, scheduleNextStep } from "./match.js";
+import {
+  askForHint,
+  begin,
+  catchUp,
+  DEFAULT_PACE_MS,
+  draw,
+  recover,
+  refresh,
+  scheduleNextStep,
+  takeUp,
+} from "./match.js";
 import { listenToPointer } from "./pointer.js";
+import { prepareRivals, refreshOptions } from "./rivals.js";
 import { recall, remember } from "./saved.js";
 import { prepareSetup } from "./setup.js";
+import { state } from "./state.js";
 import { prepareFaces } from "./tiles.js";
 
 const DEFAULT_SETTINGS = { pace: DEFAULT_PACE_MS, faces: "pips" };
@@ -19,14 +31,23 @@ for (const select of $$("[data-setting]")) {
     document.body.dataset[setting] = select.value;
   });
 }
+$("#adviser").addEventListener("change", (event) => {
+  remember("adviser", event.target.value);
+  askForHint();
+});
 for (const dialog of $$("dialog")) dialog.addEventListener("close", scheduleNextStep);
+addEventListener("resize", draw);
+// Another tab has started a match, which may have taken the place of this one.
+addEventListener("storage", ({ key }) => key === "mexitrain.game" && state.frame && catchUp());
+connection.addEventListener("resume", () => (state.options ? catchUp() : location.reload()));
 listenToPointer();
 listenToKeyboard();
 
 try {
-  const options = await api.options();
-  prepareFaces(options.pip_colours);
-  prepareSetup(options, begin);
+  await refreshOptions();
+  prepareFaces(state.options.pip_colours);
+  prepareSetup(begin);
+  prepareRivals(takeUp);
   await refresh();
 } catch (error) {
   await recover(error);

@@ -2,87 +2,136 @@
 
 import * as api from "./api.js";
 import { drawBoard } from "./board.js";
-import { $ } from "./dom.js";
+import { $, $$ } from "./dom.js";
 import { drawHand } from "./hand.js";
+import { adviser, drawHint } from "./hint.js";
 import { dealHand, prepareMotion } from "./motion.js";
+import { clearNotice, notify, notifyOfSilence } from "./notice.js";
 import { drawPanels, drawSummary } from "./panels.js";
 import { drawRack } from "./rack.js";
-import { recall, remember } from "./saved.js";
+import { openRivals } from "./rivals.js";
+import { forget, recall, remember, rememberInTab } from "./saved.js";
 import { openSetup } from "./setup.js";
+import { rivalNamed, state } from "./state.js";
 import { keyOf } from "./tiles.js";
 
 export const DEFAULT_PACE_MS = 900;
-const NOTICE_MS = 6000;
-
-export const state = { frame: null, picked: null, hints: null, reviewing: false };
+const RIVAL_FAILED = [502, 504];
 
 let newestRequest = 0;
-let stepping = false;
+let stepping = null; // the request for a step that is still unanswered
+let wantedStep = 0;
 let nextStepTimer;
-let noticeTimer;
 
 const pace = () => Number(recall("pace", DEFAULT_PACE_MS));
 const plays = () => (state.reviewing ? [] : state.frame.legal.filter((move) => move.tile));
 const playsOfPicked = () => plays().filter((play) => keyOf(play.tile) === state.picked);
+const isPersonsTurn = () => state.frame.waiting_for === "person" && !state.reviewing;
 
 export function begin(frame, loaded) {
   remember("game", frame.game);
-  newestRequest++;
   state.reviewing = loaded;
-  show(frame);
+  takeUp(frame);
   if (pace()) dealHand();
+  if (frame.waiting_for === "seating") openRivals();
+  if (frame.seated_by_form)
+    notify("This record names no players, so you have the first seat, against the rivals in the form.");
 }
 
-/** Show the latest step of this browser's match, which another tab may have moved on or replaced. */
-export async function refresh() {
-  $("#notice").hidden = true;
+/** Show a frame that came from a form, in place of any answer that is still on its way. */
+export function takeUp(frame) {
+  newestRequest++;
+  stepping = null;
+  clearNotice();
+  show(frame);
+}
+
+/** Show the latest step of this tab's match, or of another `game`. */
+export async function refresh(game = state.frame?.game ?? recall("game", "")) {
+  clearNotice();
   state.reviewing = false;
-  const game = recall("game", "");
   if (game) await request(api.frame(game));
   else openSetup();
 }
 
+/** Learn what has become of this tab's match, without leaving the step that it shows in a review. */
+export function catchUp() {
+  if (state.frame && state.reviewing) seek(state.frame.step);
+  else if (state.frame) request(api.frame(state.frame.game));
+  else if (recall("game", "")) refresh();
+}
+
 export function pick(key) {
-  state.picked = plays().some((play) => keyOf(play.tile) === key) ? key : null;
+  const fits = plays().some((play) => keyOf(play.tile) === key);
+  Object.assign(state, { picked: fits ? key : null, refusal: null });
   draw();
+}
+
+/** As `pick`, but it says why a tile cannot be played. */
+export function tryTile(key) {
+  pick(key === state.picked ? null : key);
+  if (!plays().some((play) => keyOf(play.tile) === key)) explain(key, "cannot be played");
 }
 
 export function playOn(train) {
   const play = playsOfPicked().find((candidate) => String(candidate.train) === train);
   if (play) step(play.move);
+  else if (state.picked && train in state.frame.ends) explain(state.picked, "cannot go there", train);
+}
+
+async function explain(tile, verdict, train) {
+  const { frame, picked } = state;
+  if (state.reviewing || frame.waiting_for === "nobody") return;
+  try {
+    const reason = isPersonsTurn() ? await api.whyNot(frame, tile, train) : "It is not your turn.";
+    if (state.frame !== frame || state.picked !== picked) return;
+    state.refusal = [`The ${tile} ${verdict}`, reason];
+    draw();
+  } catch (error) {
+    if (state.frame === frame) await recover(error);
+  }
 }
 
 /** Make the person's move or, given none, ask for the next rival's move or the next deal. */
 export async function step(move) {
   if (stepping || state.reviewing) return;
-  stepping = true;
-  await request(api.advance(state.frame, move), move);
-  stepping = false;
+  const mine = (stepping = request(api.advance(state.frame, move), move));
+  await mine;
+  if (stepping === mine) stepping = null;
 }
 
-export async function toggleHint() {
-  const { frame } = state;
-  if (frame.waiting_for !== "person" || state.reviewing) return;
-  try {
-    const hints = state.hints ? null : await api.hint(frame);
-    if (state.frame !== frame || state.reviewing) return;
-    state.hints = hints;
-    draw();
-  } catch (error) {
-    await recover(error);
-  }
+export function toggleHint() {
+  if (!state.hint) return askForHint();
+  state.hint = null;
+  draw();
+}
+
+export async function askForHint() {
+  if (!isPersonsTurn()) return;
+  const waiting = (state.hint = { meaning: `${rivalNamed(adviser()).title} is thinking…` });
+  draw();
+  const hint = await api.hint(state.frame, adviser()).catch((error) => error);
+  if (state.hint !== waiting) return;
+  const isAboutAdviser = [422, ...RIVAL_FAILED].includes(hint.status);
+  state.hint = isAboutAdviser ? { meaning: `${hint.message}.` } : hint instanceof Error ? null : hint;
+  draw();
+  if (!state.hint) await recover(hint);
 }
 
 export function toggleReview() {
   if (state.reviewing) return refresh();
   state.reviewing = true;
-  newestRequest++;
-  show(state.frame);
+  takeUp(state.frame);
 }
 
-export function seek(wanted) {
-  const { game, latest } = state.frame;
-  request(api.frame(game, Math.max(0, Math.min(wanted, latest))));
+export function seek(step) {
+  wantedStep = Math.max(0, Math.min(step, state.frame.latest));
+  request(api.frame(state.frame.game, wantedStep));
+}
+
+/** It counts from the step last asked for, so that no quick press is lost. */
+export function seekBy(way) {
+  seek({ first: 0, back: wantedStep - 1, on: wantedStep + 1, last: state.frame.latest }[way]);
 }
 
 export function openSummary() {
@@ -93,37 +142,31 @@ export function openSummary() {
 /** Rivals wait while a dialog covers the table. */
 export function scheduleNextStep() {
   clearTimeout(nextStepTimer);
-  if (state.reviewing || state.frame?.waiting_for !== "rival") return;
-  nextStepTimer = setTimeout(() => {
-    if (stepping) scheduleNextStep();
-    else if (!$("dialog[open]")) step();
+  nextStepTimer = setTimeout(async () => {
+    if (state.reviewing || state.frame?.waiting_for !== "rival" || $("dialog[open]")) return;
+    if (stepping) stepping.then(() => setTimeout(scheduleNextStep));
+    else step();
   }, pace());
 }
 
 export async function recover(error, move) {
   if (!(error instanceof api.Refusal)) throw error;
-  if (
-    error.status === 409 ||
-    (error.status === 404 && state.frame && state.frame.game !== recall("game", ""))
-  ) {
+  if (error.status === 0) {
+    notifyOfSilence(error.message);
+  } else if (error.status === 409) {
     await refresh();
-    if (move) notify("The match had moved on in another tab, so your move was not made.");
+    if (move && $("#notice").hidden) notify(`${error.message}, so this move was not made.`);
   } else if (error.status === 404) {
-    remember("game", "");
+    forget("game");
     state.frame = null;
     document.body.classList.add("no-game");
+    for (const dialog of $$("dialog[open]:not(#setup)")) dialog.close();
     openSetup(`${error.message}. If you downloaded its record, load that to go on.`);
+  } else if (RIVAL_FAILED.includes(error.status)) {
+    notify(`${error.message}. The match is kept.`, ["refresh", "Try again"], ["rivals", "Change rivals"]);
   } else {
-    notify(error.message, true);
+    notify(error.message, ["refresh", "Try again"]);
   }
-}
-
-export function notify(message, retry = false) {
-  $("#notice p").textContent = message;
-  $("#notice button").hidden = !retry;
-  $("#notice").hidden = false;
-  clearTimeout(noticeTimer);
-  if (!retry) noticeTimer = setTimeout(() => ($("#notice").hidden = true), NOTICE_MS);
 }
 
 /** Answers can cross, so only that of the newest request is shown. */
@@ -140,17 +183,20 @@ async function request(answer, move) {
 function show(frame) {
   const before = state.frame;
   const animate = prepareMotion(before, frame, pace());
-  Object.assign(state, { frame, picked: null, hints: null });
+  Object.assign(state, { frame, picked: null, refusal: null, hint: null });
+  wantedStep = frame.step;
+  rememberInTab("game", frame.game);
   document.body.classList.remove("no-game");
   draw();
   drawPanels(frame);
   animate();
-  // On a small screen the board and the hand scroll, and what matters now may be out of sight.
+  // On the smallest screens the board and the hand scroll, and what matters now may be out of sight.
   for (const matters of [".train.pending", ".held.playable"])
     $(matters)?.scrollIntoView({ block: "nearest" });
   scheduleNextStep();
   document.dispatchEvent(new Event("frameshown"));
-  if (frame.to_move === null && !state.reviewing) {
+  const hasSummary = frame.waiting_for === "deal" || (frame.over && !frame.replaced_by);
+  if (hasSummary && !state.reviewing) {
     setTimeout(
       () => state.frame === frame && !state.reviewing && !$("dialog[open]") && openSummary(),
       before ? pace() : 0,
@@ -158,9 +204,11 @@ function show(frame) {
   }
 }
 
-function draw() {
-  // The rack comes first, because its height decides the room that the board has.
+export function draw() {
+  if (!state.frame) return;
+  // The board comes last, because it gets the room that the rest leaves.
   drawRack(state);
+  drawHint(state);
   drawHand(
     state,
     plays().map((play) => keyOf(play.tile)),

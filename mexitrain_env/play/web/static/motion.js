@@ -4,7 +4,7 @@ import { rowOf } from "./board.js";
 import { $, $$, el } from "./dom.js";
 import { buttonOf } from "./hand.js";
 import { keyOf, tileBack } from "./tiles.js";
-import { call, PERSON } from "./words.js";
+import { call } from "./words.js";
 
 const LONGEST_FLIGHT_MS = 520;
 const EASING = "cubic-bezier(.3, .7, .25, 1)";
@@ -19,7 +19,7 @@ export function prepareMotion(before, frame, pace) {
   const duration = calm.matches ? 0 : Math.min(pace * 0.7, LONGEST_FLIGHT_MS);
   if (!event) return () => dealHand(duration);
   const plate = $(".plate", rowOf(event.seat));
-  const held = event.tile && event.seat === PERSON && buttonOf(keyOf(event.tile)).getBoundingClientRect();
+  const held = event.tile && event.seat === frame.person && buttonOf(keyOf(event.tile)).getBoundingClientRect();
 
   return () => {
     (event.tile ? rowOf(event.train) : plate).scrollIntoView({ block: "nearest" });
@@ -29,7 +29,7 @@ export function prepareMotion(before, frame, pace) {
     }
     if (frame.boneyard < before.boneyard) {
       const taken =
-        event.seat === PERSON && frame.hand.map(keyOf).find((key) => !before.hand.map(keyOf).includes(key));
+        event.seat === frame.person && frame.hand.map(keyOf).find((key) => !before.hand.map(keyOf).includes(key));
       const place = taken ? $(".tile", buttonOf(taken)) : $(".back", plate);
       place.scrollIntoView({ block: "nearest" });
       fly(
@@ -54,7 +54,7 @@ function fly(copy, from, place, duration) {
   if (!duration) return;
   const to = place.getBoundingClientRect();
   const [[fromX, fromY], [toX, toY]] = [centre(from), centre(to)];
-  const flier = el("div.flier", { "aria-hidden": true }, copy);
+  const flier = el(to.width > to.height ? "div.flier.flat" : "div.flier", { "aria-hidden": true }, copy);
   flier.style.setProperty("--half", `${Math.min(to.width, to.height)}px`);
   Object.assign(flier.style, { left: `${to.left}px`, top: `${to.top}px` });
   document.body.append(flier);

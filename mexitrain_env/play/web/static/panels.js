@@ -1,10 +1,10 @@
-// The standings, the log, the score sheet and the summaries.
+// The standings, the rules, the log, the score sheet and the summaries.
 
-import { $, $$, el } from "./dom.js";
-import { commandButton } from "./rack.js";
+import { $, $$, commandButton, el } from "./dom.js";
 import { badge, inSeatColour } from "./seats.js";
+import { state } from "./state.js";
 import { tileChip, tileElement } from "./tiles.js";
-import { deed, matchResult, PERSON, roundName, roundResult, sentence } from "./words.js";
+import { count, deed, matchResult, roundName, roundResult, sentence } from "./words.js";
 
 const bestFirst = (frame, scores) => [...frame.names.keys()].sort((a, b) => scores[a] - scores[b]);
 const nameOf = (frame, seat) => el("bdi.name", frame.names[seat]);
@@ -13,17 +13,27 @@ export function drawPanels(frame) {
   $("#round").textContent = roundName(frame);
   $("#standings").replaceChildren(
     ...bestFirst(frame, frame.totals).map((seat) =>
-      el(seat === PERSON ? "li.own" : "li", badge(seat), nameOf(frame, seat), el("b", frame.totals[seat])),
+      el(seat === frame.person ? "li.own" : "li", badge(seat), nameOf(frame, seat), el("b", frame.totals[seat])),
     ),
   );
+  drawRules(frame);
   drawLog($("aside .log"), frame);
   const last = frame.log.at(-1);
   $("#spoken").textContent = last ? sentence(frame, last) : "";
 }
 
+function drawRules({ rules, engines }) {
+  const on = state.options.rules.filter(({ name }) => rules[name]);
+  const size = [`Double-${rules.max_pip}`, `${rules.hand_size} tiles each`, count(engines.length, "round")];
+  $("#rules-on").textContent = on.map(({ title }) => title).join(" · ");
+  $("#rules .eyebrow").textContent = size.join(" · ");
+  $("#rules .none").hidden = on.length > 0;
+  $("#rules dl").replaceChildren(...on.flatMap(({ title, help }) => [el("dt", title), el("dd", help)]));
+}
+
 /** Newest first. Only the entries that are new are made. */
 export function drawLog(log, frame) {
-  const round = `${frame.game} ${frame.engine}`;
+  const round = JSON.stringify([frame.game, frame.engine, frame.names]);
   if (log.dataset.round !== round) log.replaceChildren();
   log.dataset.round = round;
   while (log.children.length > frame.log.length) log.firstChild.remove();
@@ -52,7 +62,7 @@ export function drawScoreSheet(frame) {
 
 export function drawSummary(frame) {
   const dialog = $("#summary");
-  const over = frame.waiting_for === "nobody";
+  const { over } = frame;
   const scores = frame.scores.at(-1);
   dialog.classList.toggle("match", over);
   $(".eyebrow", dialog).textContent = over ? `${roundName(frame)}: ${roundResult(frame)}` : roundName(frame);

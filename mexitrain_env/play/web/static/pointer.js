@@ -1,9 +1,10 @@
 // Playing by mouse or touch.
 
-import { commands, seekBy } from "./commands.js";
+import { commands } from "./commands.js";
 import { $ } from "./dom.js";
 import { flipTile, moveTile } from "./hand.js";
-import { pick, playOn, seek, state, step } from "./match.js";
+import { pick, playOn, seek, seekBy, step, tryTile } from "./match.js";
+import { state } from "./state.js";
 
 let dragged = null;
 
@@ -14,15 +15,14 @@ function onClick(event) {
   if (event.detail > 1) return;
   if (near("[data-do]")) return commands[near("[data-do]").dataset.do](near("[data-do]"));
   if (near("[data-move]")) return step(near("[data-move]").dataset.move);
-  if (near(".train.target")) return playOn(near(".train").dataset.train);
+  if (state.picked && near(".train")) return playOn(near(".train").dataset.train);
   if (near(".held")) {
-    const key = near(".held").dataset.tile;
-    pick(key === state.picked ? null : key);
+    tryTile(near(".held").dataset.tile);
     const lit = $(".train.target .end");
     lit?.scrollIntoView({ block: "nearest" });
     // A click without a count came from Enter or Space.
     if (event.detail === 0) lit?.focus();
-  } else if (state.picked && near(".felt")) {
+  } else if (state.frame && near(".felt")) {
     pick(null);
   }
 }

@@ -1,19 +1,35 @@
-// What the browser remembers across a reload. Where storage is blocked, it lasts as long as the page.
+// What is remembered across a reload. A tab has its own values, and a new tab starts from the latest ones.
+// Where storage is blocked, a value lasts as long as the page.
 
+const [TAB, BROWSER] = ["sessionStorage", "localStorage"];
 const fallback = new Map();
 
-export function recall(key, otherwise) {
+function read(storage, key) {
   try {
-    return JSON.parse(localStorage.getItem(`mexitrain.${key}`)) ?? fallback.get(key) ?? otherwise;
+    return JSON.parse(window[storage].getItem(`mexitrain.${key}`));
   } catch {
-    return fallback.get(key) ?? otherwise;
+    return null;
   }
 }
 
-export function remember(key, value) {
+function write(storage, key, value) {
   try {
-    localStorage.setItem(`mexitrain.${key}`, JSON.stringify(value));
+    window[storage].setItem(`mexitrain.${key}`, JSON.stringify(value));
   } catch {
     fallback.set(key, value);
   }
+}
+
+export const recall = (key, otherwise) => fallback.get(key) ?? read(TAB, key) ?? read(BROWSER, key) ?? otherwise;
+
+export const rememberInTab = (key, value) => write(TAB, key, value);
+
+export function remember(key, value) {
+  for (const storage of [TAB, BROWSER]) write(storage, key, value);
+}
+
+/** A newer value from another tab is left alone. */
+export function forget(key) {
+  if (read(BROWSER, key) === recall(key)) write(BROWSER, key, "");
+  write(TAB, key, "");
 }

@@ -2,52 +2,43 @@
 
 import * as api from "./api.js";
 import { $, $$, el } from "./dom.js";
+import { send, showProblem } from "./forms.js";
+import { refreshOptions, rivalOptions } from "./rivals.js";
 import { recall, remember } from "./saved.js";
 import { badge } from "./seats.js";
+import { rivalNamed, state } from "./state.js";
 
 const dialog = $("#setup");
 const form = $("form", dialog);
 const fields = form.elements;
-const problem = $("#setup-error");
 const filePicker = $("#record-file");
 
+const boxes = () => $$("#house-rules input");
+
 /** `begin(frame, loaded)` is called with the match that the form has started. */
-export function prepareSetup(options, begin) {
+export function prepareSetup(begin) {
+  const { options } = state;
   fields.person.maxLength = options.max_name_length;
-  fields.max_pip.append(...options.sets.map((set) => new Option(`Double-${set}`, set, false, set === 12)));
-  for (let seat = 1; seat < options.max_players; seat++) {
-    fields.players.append(new Option(seat + 1, seat + 1, false, seat + 1 === 4));
-    const suggested = options.suggested[(seat - 1) % options.suggested.length];
-    const choices = options.rivals.map((name) => new Option(name, name, false, name === suggested));
-    $("#seats").append(
-      el("label.seat", badge(seat), el("select", { "aria-label": `Rival in seat ${seat + 1}` }, choices)),
-    );
-  }
-  $("#quick-rounds").textContent = `${options.quick_rounds} rounds`;
   fields.person.value = recall("name", "");
-  form.addEventListener("input", refresh);
-  refresh();
+  fields.max_pip.append(...options.sets.map((set) => new Option(`Double-${set}`, set, false, set === 12)));
+  for (let players = 2; players <= options.max_players; players++)
+    fields.players.append(new Option(players, players, false, players === 4));
+  $("#quick-rounds").textContent = `${options.quick_rounds} rounds`;
+  $("#house-rules").append(...options.rules.map(ruleBox));
+  $("#presets").append(...options.presets.map(presetButton));
+  drawSeats();
+  document.addEventListener("offerchanged", drawSeats);
+  document.addEventListener("frameshown", drawReplacing);
+  form.addEventListener("input", drawChoices);
 
-  let starting = false;
-  async function start(request, loaded) {
-    if (starting) return;
-    starting = true;
-    try {
-      const frame = await request();
+  const start = (request, loaded) =>
+    send(dialog, request, (frame) => {
       remember("name", fields.person.value);
-      dialog.close();
       begin(frame, loaded);
-    } catch (error) {
-      if (!(error instanceof api.Refusal)) throw error;
-      showProblem(error.message);
-    } finally {
-      starting = false;
-    }
-  }
-
+    });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    start(() => api.newGame(seating(), rules(options)), false);
+    start(() => api.newGame(seating(), rules()), false);
   });
   $("#pick-record").addEventListener("click", () => filePicker.click());
   filePicker.addEventListener("change", async () => {
@@ -57,33 +48,67 @@ export function prepareSetup(options, begin) {
 }
 
 export function openSetup(reason = "") {
-  $("#replacing").hidden = !recall("game", "");
-  if (!dialog.open) dialog.showModal();
-  showProblem(reason);
+  drawReplacing();
+  showProblem(dialog, reason);
+  if (!dialog.open) {
+    dialog.showModal();
+    dialog.scrollTop = 0; // The focus on Deal has scrolled it.
+  }
+  refreshOptions().catch(() => {}); // Deal will say if the server is silent.
 }
 
-function showProblem(reason) {
-  problem.textContent = reason;
-  problem.hidden = !reason;
-  if (reason) problem.scrollIntoView({ block: "nearest" });
+function ruleBox({ name, title, help }) {
+  return el("label", el("input", { type: "checkbox", name }), el("b", title), el("small", help));
 }
 
-function refresh() {
+function presetButton({ title, rules }) {
+  const button = el("button", { type: "button" }, title);
+  button.addEventListener("click", () => {
+    for (const box of boxes()) box.checked = rules.includes(box.name);
+    drawChoices();
+  });
+  return button;
+}
+
+function drawSeats() {
+  const { max_players, suggested } = state.options;
+  const before = $$("#seats select").map((select) => select.value);
+  const seats = Array.from({ length: max_players - 1 }, (_, place) => {
+    const chosen = rivalNamed(before[place]) ? before[place] : suggested[place % suggested.length];
+    const select = el("select", { "aria-label": `Rival in seat ${place + 2}` }, rivalOptions(chosen));
+    return el("label.seat", badge(place + 1), select);
+  });
+  $("#seats").replaceChildren(...seats);
+  drawChoices();
+}
+
+function drawChoices() {
   $("#full-rounds").textContent = `${Number(fields.max_pip.value) + 1} rounds, one for each double`;
   $$("#seats .seat").forEach((label, index) => (label.hidden = index + 1 >= Number(fields.players.value)));
+  $$("#presets button").forEach((button, place) => {
+    const { rules } = state.options.presets[place];
+    button.ariaPressed = boxes().every((box) => box.checked === rules.includes(box.name));
+  });
+}
+
+function drawReplacing() {
+  const { frame } = state;
+  $("#replacing").hidden = !frame;
+  $("#replacing span").textContent =
+    frame?.waiting_for === "nobody" ? "The match in this tab has ended." : "This ends the match in this tab.";
 }
 
 function seating() {
   const rivals = $$("#seats .seat:not([hidden]) select").map((select) => select.value);
-  return { name: fields.person.value, rivals, replaces: recall("game", "") };
+  return { name: fields.person.value, rivals, replaces: state.frame?.game ?? "" };
 }
 
-function rules(options) {
+function rules() {
   return {
     players: Number(fields.players.value),
     max_pip: Number(fields.max_pip.value),
     hand_size: fields.hand_size.value ? Number(fields.hand_size.value) : null,
-    rounds: fields.span.value === "quick" ? options.quick_rounds : null,
-    ...Object.fromEntries($$("#house-rules input").map((box) => [box.name, box.checked])),
+    rounds: fields.span.value === "quick" ? state.options.quick_rounds : null,
+    ...Object.fromEntries(boxes().map((box) => [box.name, box.checked])),
   };
 }

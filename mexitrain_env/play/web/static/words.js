@@ -2,14 +2,13 @@
 
 import { isDouble } from "./tiles.js";
 
-export const PERSON = 0;
-
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
-export function trainName(frame, train, mover = PERSON) {
+export function trainName(frame, train, mover = frame.person) {
   if (train === "m") return "the Mexican train";
-  if (train === PERSON) return "your train";
+  if (train === frame.person) return "your train";
   return train === mover ? "its train" : `${frame.names[train]}’s train`;
 }
 
@@ -55,15 +54,20 @@ export function matchResult(frame) {
   return `${names} ${frame.winners.length > 1 ? "shared the win" : "won the match"}`;
 }
 
+export const engineLaid = (frame) =>
+  frame.engine_layer === null ? "" : `${frame.names[frame.engine_layer]} laid the engine.`;
+
 /** A headline, and what to do about it. */
-export function prompt({ frame, picked, reviewing }) {
+export function prompt({ frame, picked, refusal, reviewing }) {
   const last = frame.log.at(-1);
-  if (reviewing)
-    return [`Step ${frame.step} of ${frame.latest}`, last ? `${sentence(frame, last)}.` : "The deal."];
-  if (frame.waiting_for === "nobody") return [matchResult(frame), ""];
+  const news = last ? `${sentence(frame, last)}.` : engineLaid(frame);
+  if (reviewing) return [`Step ${frame.step} of ${frame.latest}`, news || "The deal."];
+  if (refusal) return refusal;
+  if (frame.replaced_by) return ["This match has ended", "A new match took its place."];
+  if (frame.over) return [matchResult(frame), ""];
+  if (frame.waiting_for === "seating") return ["A seat has no rival", ""];
   if (frame.waiting_for === "deal") return [roundResult(frame), ""];
-  if (frame.waiting_for === "rival")
-    return [`${frame.names[frame.to_move]} to play`, last ? `${sentence(frame, last)}.` : ""];
+  if (frame.waiting_for === "rival") return [`${frame.names[frame.to_move]} to play`, news];
   if (picked) return [`Play the ${picked}`, "Choose a lit train."];
   if (frame.phase === "knock")
     return ["One tile left", frame.boneyard ? "Knock, or take a penalty tile." : "Knock, or stay silent."];
@@ -73,11 +77,11 @@ export function prompt({ frame, picked, reviewing }) {
   const drawn = frame.phase === "drawn";
   const advice = {
     play: drawn ? "The new tile fits, so play it." : "Choose a tile, then a train.",
-    draw: "Nothing fits, so draw a tile.",
-    pass: drawn ? "The new tile does not fit." : "Nothing fits, and the boneyard is empty.",
+    draw: "You cannot play, so draw a tile.",
+    pass: drawn ? "The new tile cannot be played." : "You cannot play, and the boneyard is empty.",
   }[kind];
   if (frame.pending_double !== null) return [`Cover the double ${frame.ends[frame.pending_double]}`, advice];
-  if (last?.seat === PERSON && last.tile && isDouble(last.tile))
-    return ["Play again", `That double is dead, and needs no cover. ${advice}`];
-  return ["Your turn", advice];
+  if (last?.seat === frame.person && last.tile && isDouble(last.tile))
+    return ["Play again", `That double needs no cover. ${advice}`];
+  return ["Your turn", last ? advice : `${news} ${advice}`.trim()];
 }

@@ -1,6 +1,7 @@
 """Driving the page and reading it, for the browser tests."""
 
 import json
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -33,15 +34,25 @@ def choose_file(page, content):
     )
 
 
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        press(page, button)
+    return json.loads(Path(started.value.path()).read_bytes())
+
+
 def sit_down(page, game):
     """Load a game's record, and play on from where it stands."""
     choose_file(page, json.dumps(game.to_record()).encode())
-    page.get_by_role("button", name="Play on", exact=True).click()
+    press(page, "Play on")
     expect(page.locator(AWAITS_PERSON)).to_be_attached()
 
 
 def on_server(page):
-    key = json.loads(page.evaluate("localStorage['mexitrain.game']"))
+    key = json.loads(page.evaluate("sessionStorage['mexitrain.game']"))
     return Game.from_record(page.request.get(f"/page/games/{key}/record?reveal=true").json())
 
 
@@ -64,8 +75,8 @@ def labels(page, selector, attribute="aria-label"):
     )
 
 
-def assert_shows(page, game):
-    view = game.view(0)
+def assert_shows(page, game, seat=0):
+    view = game.view(seat)
     for train, tiles in view.trains.items():
         row = f'.train[data-train="{train}"]'
         assert labels(page, f"{row} .strip .tile") == list(map(str, tiles))

@@ -8,17 +8,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..bots.bot import Bot
-from ..errors import MexitrainError
-from ..game.checks import check_integer
-from ..game.game import Game
-from ..game.notation import Move
-from ..game.view import View
-
-PERSON = 0
+from ...bots.player import Player
+from ...game.checks import check_integer
+from ...game.game import Game
+from ...game.notation import Move
+from ...game.record import Sitter, with_seating
+from ...game.view import View
+from ..seating import names_at, person_in
 
 # The three things that `pass` can mean, by the phase in which it is said.
 _KINDS_OF_PASS = {"chain": "stop", "knock": "silence"}
+
+
+class Seat(NamedTuple):
+    """A rival's seat has its `player`, or else the reason for a `vacancy`. The person's has neither."""
+
+    sitter: Sitter
+    player: Player | None = None
+    vacancy: str | None = None
 
 
 class _Event(NamedTuple):
@@ -33,14 +40,15 @@ class _Round(NamedTuple):
 
 
 class Sitting:
-    """It takes up `game` where it stands. `rivals` has a bot for each seat after the person's."""
+    """It takes up `game` where it stands."""
 
-    def __init__(self, game: Game, rivals: Sequence[Bot], names: Sequence[str]) -> None:
-        for bot in rivals:
-            bot.check_table(game.rules)
-        self._rivals, self._names = list(rivals), list(names)
+    def __init__(self, game: Game, seats: Sequence[Seat]) -> None:
+        self.rules, self.seats = game.rules, list(seats)
+        self.person = person_in(self._seating)
+        self.replaced_by: str | None = None  # the key of the match that ended this one
+        self.tabs: dict[int, str] = {}  # which tab went on from each step
         self._game = game._from_the_start()
-        start = self._game.view(PERSON)
+        start = self._game.view(self.person)
         self._engines = [start.engine - index for index in range(start.rounds_left + 1)]
         self._rounds: list[_Round] = []
         for moves in game.history:
@@ -49,60 +57,67 @@ class Sitting:
                 self._play(move)
 
     @property
+    def names(self) -> list[str]:
+        return names_at(self._seating)
+
+    @property
     def latest(self) -> int:
         """The number of the step that the match has reached."""
         return sum(len(events) + 1 for _, events in self._rounds) - 1
 
     @property
     def waiting_for(self) -> str:
-        """Who or what makes the next step: "person", "rival", "deal" or "nobody"."""
-        if self._game.over:
+        """Who or what makes the next step: "person", "rival", "deal" or "seating"; or "nobody"."""
+        if self._game.over or self.replaced_by:
             return "nobody"
+        if any(seat.vacancy for seat in self.seats):
+            return "seating"
         if len(self._game.scores) == len(self._rounds):
             return "deal"
-        return "person" if self._game.seat == PERSON else "rival"
+        return "person" if self._game.seat == self.person else "rival"
 
-    def advance(self, move: str | None) -> None:
-        """Make the person's move or, given none, the next rival's move or the next deal."""
-        waiting_for = self.waiting_for
-        if waiting_for == "nobody":
-            raise MexitrainError("the match is over. Start a new one")
-        # Off its turn, the person's move would be tried with a rival's hand, and the refusal would show it.
-        if (move is None) == (waiting_for == "person"):
-            raise MexitrainError("move: it is your turn" if move is None else "move: it is not your turn")
-        if waiting_for == "deal":
+    @property
+    def over(self) -> bool:
+        return self._game.over
+
+    def view_of_mover(self) -> View:
+        return self._game.view(self._game.seat)
+
+    def advance(self, move: Move | str | None) -> None:
+        """Make the move of whoever's turn it is or, given none, the next deal."""
+        if move is None:
             self._begin_round()
         else:
-            seat = self._game.seat
-            self._play(self._rivals[seat - 1].choose(self._game.view(seat)) if move is None else move)
-
-    def view_for_hint(self) -> View:
-        if self.waiting_for != "person":
-            raise MexitrainError("it is not your turn, so there is no hint")
-        return self._game.view(PERSON)
+            self._play(move)
 
     def to_record(self) -> dict[str, Any]:
-        return self._game.to_record()
+        return with_seating(self._game.to_record(), self._seating)
 
     def frame(self, step: int | None = None) -> dict[str, Any]:
         """The table at a step, or the latest. Rivals' tiles show at a round's end, and after the match."""
         latest = self.latest
         step = latest if step is None else check_integer("step", step, 0, latest)
         index, made = self._locate(step)
-        events = self._rounds[index].events[:made]
-        game = self._rounds[index].as_dealt.clone()
-        for event in events:
-            game.play(event.move)
+        as_dealt, events = self._rounds[index].as_dealt, self._rounds[index].events[:made]
+        game = self._game if step == latest else _after(as_dealt, events)
         round_over = len(game.scores) > index
         table = game.finished_round(index) if round_over else game
-        view, seats = table.view(PERSON), range(game.rules.players)
+        view, seats = table.view(self.person), range(self.rules.players)
+        may_move = step == latest and self.waiting_for == "person"
         return {
             "step": step,
             "latest": latest,
             "waiting_for": self.waiting_for,
-            "names": self._names,
+            "over": self.over,
+            "replaced_by": self.replaced_by,
+            "rules": self.rules.to_dict() | {"hand_size": self.rules.tiles_each},
+            "person": self.person,
+            "names": self.names,
+            "rivals": [sitter.rival for sitter in self._seating],
+            "vacancies": [seat.vacancy for seat in self.seats],
             "engines": self._engines,
             "engine": view.engine,
+            "engine_layer": view.engine_laid_by,
             "to_move": None if round_over else view.to_move,
             "phase": view.phase,
             "trains": view.trains,
@@ -112,13 +127,17 @@ class Sitting:
             "boneyard": view.boneyard,
             "hand_sizes": view.hand_sizes,
             "hand": view.hand,
-            "hands": [table.hand(seat) for seat in seats] if round_over or self._game.over else None,
-            "legal": [describe_move(move) for move in view.legal_moves()] if step == latest else [],
+            "hands": [table.hand(seat) for seat in seats] if round_over or self.over else None,
+            "legal": [describe_move(move) for move in view.legal_moves()] if may_move else [],
             "log": [describe_move(move) | {"seat": seat, "kind": kind} for seat, move, kind in events],
             "scores": game.scores,
             "totals": game.totals,
             "winners": game.winners,
         }
+
+    @property
+    def _seating(self) -> list[Sitter]:
+        return [seat.sitter for seat in self.seats]
 
     def _locate(self, step: int) -> tuple[int, int]:
         """The round that a step belongs to, and how many of its moves had been made."""
@@ -138,6 +157,13 @@ class Sitting:
         self._game.play(made)
         kind = _KINDS_OF_PASS.get(phase, "pass") if made.kind == "pass" else made.kind
         self._rounds[-1].events.append(_Event(seat, made, kind))
+
+
+def _after(as_dealt: Game, events: Sequence[_Event]) -> Game:
+    game = as_dealt.clone()
+    for event in events:
+        game.play(event.move)
+    return game
 
 
 def describe_move(move: Move) -> dict[str, Any]:

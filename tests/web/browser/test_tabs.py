@@ -1,0 +1,164 @@
+"""Several tabs, a server that goes away, and records that bring their rivals back."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from mexitrain_env import Game, Rules, load_bot
+
+from ..web import Faulty, game_where, seated
+from .driving import (
+    AWAITS_PERSON,
+    after,
+    assert_shows,
+    choose_file,
+    download,
+    must_draw_then_pass,
+    on_server,
+    own_moves,
+    press,
+    sit_down,
+    step_of,
+    with_a_choice,
+)
+
+
+@pytest.fixture
+def game(page):
+    game = game_where(Rules(), must_draw_then_pass)
+    sit_down(page, game)
+    return game
+
+
+def second_tab(page):
+    tab = page.context.new_page()
+    # As a tab that the browser has put to sleep: it hears nothing of the others.
+    tab.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")
+    tab.goto("/")
+    expect(tab.locator("#actions .primary")).to_have_text("Draw")
+    return tab
+
+
+def test_a_stale_tab_cannot_play_and_catches_up(page, game):
+    stale = second_tab(page)
+    press(page, "Draw")
+    expect(page.locator("#actions .primary")).to_have_text("Pass")
+    press(stale, "Draw")
+    expect(stale.locator("#notice")).to_contain_text("moved on in another tab, so this move was not made")
+    game.play("draw")
+    assert on_server(page).history == game.history
+    assert_shows(stale, game)
+
+    page.keyboard.press("n")
+    other = game_where(Rules(players=3), with_a_choice)
+    sit_down(page, other)
+    press(stale, "Pass")
+    expect(stale.locator("#notice")).to_contain_text("A new match has taken this one's place")
+    press(stale, "Go to the new match")
+    expect(stale.locator(".train")).to_have_count(4)
+    assert_shows(stale, other)
+
+
+def test_a_stale_tabs_form_acts_only_on_the_match_that_it_shows(page, game):
+    stale = second_tab(page)
+    page.keyboard.press("n")
+    other = game_where(Rules(players=3), must_draw_then_pass)
+    sit_down(page, other)
+
+    stale.keyboard.press("n")
+    press(stale, "Download its record")
+    assert Game.from_record(download(stale, "Download anyway")).to_record() == game.to_record()
+    stale.get_by_label("Players").select_option("2")
+    press(stale, "Deal")
+    expect(stale.locator(".train")).to_have_count(3)
+
+    page.reload()
+    press(page, "Draw")
+    expect(page.locator("#actions .primary")).to_have_text("Pass")
+    assert own_moves(on_server(page)) == [*own_moves(other), "draw"]
+
+    stale.keyboard.press("n")
+    awake = page.context.new_page()
+    awake.goto("/")
+    expect(awake.locator(".train")).to_have_count(3)
+    press(stale, "Deal")
+    expect(awake.locator("#prompt")).to_contain_text("A new match took its place")
+
+
+def test_a_lost_answer_is_not_blamed_on_another_tab(page, game):
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
+    page.route("**/steps*", lose_the_answer, times=1)
+    press(page, "Draw")
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    press(page, "Draw")
+    expect(page.locator("#notice")).to_contain_text("Your last move had already reached the server")
+    assert own_moves(on_server(page)) == [*own_moves(game), "draw"]
+
+
+def test_the_notice_of_silence_goes_when_the_server_is_back(page, host, game):
+    page.route("**/steps*", lambda route: route.abort(), times=1)
+    press(page, "Draw")
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    expect(page.locator("#notice")).to_be_hidden()
+    assert_shows(page, game)
+
+    host.stop()
+    press(page, "Draw")
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    host.start()
+    expect(page.locator("#setup-error")).to_contain_text("because the server has restarted")
+    expect(page.locator("#notice")).to_be_hidden()
+    expect(page.locator("#replacing")).to_be_hidden()
+
+
+def test_a_record_brings_back_its_seating_or_asks_for_a_rival_that_is_gone(page, host, seeded):
+    host.restart(mine=load_bot("medium"))
+    page.reload()
+    page.get_by_label("Your name").fill("Ana")
+    for seat, rival in ((2, "greedy"), (3, "mine"), (4, "greedy")):
+        page.get_by_label(f"Rival in seat {seat}").select_option(rival)
+    press(page, "Deal")
+    after(page, None)
+    press(page, "Menu")
+    press(page, "Download the record")
+    record = download(page, "Download anyway")
+
+    host.restart()
+    page.evaluate("localStorage.clear(); sessionStorage.clear()")
+    page.reload()
+    expect(page.locator("#setup")).to_be_visible()
+    choose_file(page, json.dumps(record).encode())
+    expect(page.locator("#rivals")).to_contain_text("The rival 'mine' is not on offer")
+    page.get_by_label("Who plays seat 3").select_option("easy")
+    press(page, "Seat them")
+    press(page, "Play on")
+    expect(page.locator(AWAITS_PERSON)).to_be_attached()
+    assert page.locator(".plate .name").all_text_contents() == [
+        "Ana",
+        "Greedy A",
+        "Easy",
+        "Greedy B",
+        "Mexican",
+    ]
+
+
+def test_the_person_keeps_a_seat_from_the_terminal_and_can_replace_a_rival_that_fails(page, host):
+    host.restart(mine=Faulty("raises"))
+    game = game_where(Rules(players=2), lambda game: game.seat == 0 and len(game.history[0]) > 8)
+    choose_file(page, json.dumps(seated(game, "mine", None)).encode())
+    press(page, "Play on")
+    expect(page.locator("#notice")).to_contain_text("The rival mine raised FileNotFoundError")
+    step = step_of(page)
+    press(page, "Change rivals")
+    page.get_by_label("Who plays seat 1").select_option("greedy")
+    press(page, "Seat them")
+    after(page, step)
+    now = on_server(page)
+    assert now.history[0][:step] == game.history[0] and now.seat == 1
+    assert_shows(page, now, seat=1)
