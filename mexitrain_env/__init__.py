@@ -1,22 +1,27 @@
 """Mexican Train dominoes as a reinforcement-learning environment."""
 
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
 import gymnasium
 import pettingzoo
 
-from .bots.bot import Bot
-from .bots.loading import load_bot
-from .bots.policy import Policy
-from .envs.aec import MexicanTrainAECEnv as env
-from .envs.batch import Batch
-from .envs.transitions import Transitions, seat_transitions
-from .envs.words import describe_action, describe_observation
 from .errors import IllegalMove, MexitrainError
-from .game.game import Game
-from .game.notation import Move, Tile
-from .game.rules import Rules
-from .game.view import View
-from .simulation.games import BatchStep
 from .version import __version__
+
+if TYPE_CHECKING:
+    from .bots.bot import Bot
+    from .bots.loading import load_bot
+    from .bots.policy import Policy
+    from .envs.aec import MexicanTrainAECEnv as env
+    from .envs.batch import Batch
+    from .envs.transitions import Transitions, seat_transitions
+    from .envs.words import describe_action, describe_observation
+    from .game.game import Game
+    from .game.notation import Move, Tile
+    from .game.rules import Rules
+    from .game.view import View
+    from .simulation.games import BatchStep
 
 __all__ = [
     "Batch",
@@ -38,6 +43,38 @@ __all__ = [
     "load_bot",
     "seat_transitions",
 ]
+
+# Each is imported on first use, so registering the envs does not load the compiler.
+_HOMES = {
+    "Batch": "envs.batch:Batch",
+    "BatchStep": "simulation.games:BatchStep",
+    "Bot": "bots.bot:Bot",
+    "Game": "game.game:Game",
+    "Move": "game.notation:Move",
+    "Policy": "bots.policy:Policy",
+    "Rules": "game.rules:Rules",
+    "Tile": "game.notation:Tile",
+    "Transitions": "envs.transitions:Transitions",
+    "View": "game.view:View",
+    "describe_action": "envs.words:describe_action",
+    "describe_observation": "envs.words:describe_observation",
+    "env": "envs.aec:MexicanTrainAECEnv",
+    "load_bot": "bots.loading:load_bot",
+    "seat_transitions": "envs.transitions:seat_transitions",
+}
+
+if not TYPE_CHECKING:  # A type checker would take any mistyped name for one of these.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = pkgutil.resolve_name(f"{__name__}.{_HOMES[name]}")
+        return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
+
 
 pettingzoo.register("aec", "mexitrain/mexican_train-v0", "mexitrain_env:env")
 

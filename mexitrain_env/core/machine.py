@@ -10,7 +10,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.np.arrayobj import make_array, populate_array
 
 from .compiler.interpreter import interpreted
 
@@ -63,9 +62,10 @@ def scratch(_typing: Any, length: Any, dtype: Any) -> Any:
         with builder.goto_entry_block():  # Numba's `alloca_once` would clear the first item, byte by byte.
             data = builder.alloca(item_type, size=length.literal_value)
         data.align = 64
-        array = make_array(array_type)(context, builder)
+        array = context.make_array(array_type)(context, builder)
         shape, strides = ([cgutils.intp_t(n)] for n in (length.literal_value, item_size))
-        populate_array(array, data=data, shape=shape, strides=strides, itemsize=item_size, meminfo=None)
+        layout = {"shape": shape, "strides": strides, "itemsize": item_size}
+        context.populate_array(array, data=data, meminfo=None, **layout)
         return array._getvalue()
 
     return array_type(length, dtype), emit
@@ -81,7 +81,7 @@ def as_record(_typing: Any, array: Any, dtype: Any) -> Any:
     """The start of a contiguous array, seen as one record, so that its entries can be set by name."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        data = make_array(sig.args[0])(context, builder, args[0]).data
+        data = context.make_array(sig.args[0])(context, builder, args[0]).data
         return builder.bitcast(data, context.get_value_type(sig.return_type))
 
     return dtype.dtype(array, dtype), emit

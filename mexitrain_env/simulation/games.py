@@ -94,7 +94,7 @@ class Games:
     def reseat(self, seating: Seating) -> None:
         """Draw from this seating as each game next begins. Until then, its players stay."""
         seated = self.episodes["seated"]
-        staying = np.unique(seated[seated != CALLER])
+        staying = np.flatnonzero(np.bincount(seated[seated != CALLER]))
         places = {player: place for place, player in enumerate(seating.players, CALLER + 1)}
         moved = np.zeros(len(self._players) + 1, np.int32)
         for place in staying.tolist():
