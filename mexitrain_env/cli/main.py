@@ -22,6 +22,7 @@ _OWN_COMMANDS = {
     "serve": "mexitrain_env.cli.serve:command",
     "replay": "mexitrain_env.cli.replay:command",
     "hint": "mexitrain_env.cli.hint:command",
+    "compile": "mexitrain_env.cli.compile:command",
 }
 
 

@@ -21,12 +21,16 @@ import numpy as np
 import platformdirs
 from numba.core.registry import cpu_target
 
+from ...errors import MexitrainError
 from .fingerprint import digest
 
 _SHAPERS_OF_CODE = ("lowering", "shortcuts", "optimiser")
 
 _HEARTBEAT_SECONDS = 0.1
 _SILENT_BEATS_OF_THE_DEAD = 20
+
+_insisting = threading.Event()
+_said: set[str] = set()
 
 
 def root() -> Path:
@@ -57,13 +61,13 @@ def load(name: str) -> Any | None:
 
 
 def save(name: str, value: object) -> None:
-    """A cache that cannot be written only costs time, and `compiling` has said so."""
     content = pickle.dumps(value)
     draft = folder() / f"{uuid.uuid4().hex}.draft"
     try:
-        with contextlib.suppress(OSError):
-            draft.write_bytes(_checksum(name, content) + content)
-            draft.replace(folder() / name)
+        draft.write_bytes(_checksum(name, content) + content)
+        draft.replace(folder() / name)
+    except OSError as error:
+        _cannot_write(error)
     finally:
         _remove(draft)
 
@@ -79,8 +83,8 @@ def compiling(name: str) -> Iterator[None]:
     try:
         folder().mkdir(parents=True, exist_ok=True)
         file = _take(lock)
-    except OSError:
-        announce("on every run, as it cannot write its cache; set MEXITRAIN_CACHE to a writable folder")
+    except OSError as error:
+        _cannot_write(error)
         file = None
     if file is None:
         yield
@@ -121,10 +125,29 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
-announced = threading.Event()
+@contextlib.contextmanager
+def insisting() -> Iterator[None]:
+    """For a caller whose purpose is to fill the cache: say nothing, and raise if it cannot be written."""
+    _insisting.set()
+    try:
+        yield
+    finally:
+        _insisting.clear()
 
 
-def announce(how_often: str = "once; later runs start at once") -> None:
-    if not announced.is_set():
-        announced.set()
-        print(f"mexitrain: compiling the engine {how_often}.", file=sys.stderr, flush=True)
+def announce() -> None:
+    if not _said:
+        _say("compiling the engine once; later runs start at once")
+
+
+def _cannot_write(error: OSError) -> None:
+    fix = "set MEXITRAIN_CACHE to a writable folder"
+    if _insisting.is_set():
+        raise MexitrainError(f"{root()}: cannot be written ({error.strerror}); {fix}")
+    _say(f"compiling the engine on every run, as it cannot write its cache; {fix}")
+
+
+def _say(note: str) -> None:
+    if note not in _said and not _insisting.is_set():
+        _said.add(note)
+        print(f"mexitrain: {note}.", file=sys.stderr, flush=True)
