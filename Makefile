@@ -1,11 +1,16 @@
 # Every target does its own set-up. `make demo TORCH=torch` takes the newest torch instead.
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
+# PyPI's torch for Linux brings gigabytes of CUDA. `make demo TORCH_INDEX=` takes that one, for a GPU.
+TORCH_INDEX ?= $(if $(filter Linux,$(shell uname)),https://download.pytorch.org/whl/cpu)
 VENV ?= .venv
 RLLIB_VENV ?= .venv-rllib
+LOWEST_VENV ?= .venv-lowest
+TESTS ?= tests
 BIN := $(VENV)/bin
+PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint check-install test-rllib benchmark
+.PHONY: demo test lint check-install check-git-install test-lowest test-rllib benchmark torch
 
 demo: $(VENV)/.with-train
 	$(BIN)/mexitrain train quick --out runs/demo --overwrite
@@ -13,7 +18,7 @@ demo: $(VENV)/.with-train
 	$(BIN)/mexitrain eval runs/demo-rival.safetensors --against greedy
 
 test: $(VENV)/.with-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/$(PYTEST) $(TESTS)
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .
@@ -21,14 +26,24 @@ lint: $(VENV)/.with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Installs a wheel into a new environment outside the checkout, and uses it as a user would.
+# These install into a new environment outside the checkout, and use each extra alone as a user would.
 check-install: $(VENV)/.with-dev
-	TORCH=$(TORCH) $(BIN)/python tests/check_install.py
+	$(BIN)/python tests/check_install.py wheel
 
-# RLlib pins gymnasium, so it has an environment of its own, which holds our oldest supported versions.
+check-git-install: $(VENV)/.with-dev
+	$(BIN)/python tests/check_install.py git
+
+# The lowest versions have wheels for Python 3.11. The other RL libraries would not install beside them.
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST_VENV)
+	$(PYTHON) tests/lowest_versions.py > $(LOWEST_VENV)/pins.txt
+	$(MAKE) torch VENV=$(LOWEST_VENV) TORCH=$$(grep '^torch==' $(LOWEST_VENV)/pins.txt)
+	$(LOWEST_VENV)/bin/pip install --quiet -c $(LOWEST_VENV)/pins.txt -e ".[train,web,openspiel,test]"
+	$(LOWEST_VENV)/bin/$(PYTEST) --ignore tests/libraries $(TESTS)
+
+# RLlib pins gymnasium, so it has an environment of its own.
 test-rllib:
-	$(PYTHON) -m venv $(RLLIB_VENV)
-	$(RLLIB_VENV)/bin/pip install --quiet $(TORCH)
+	$(MAKE) torch VENV=$(RLLIB_VENV)
 	$(RLLIB_VENV)/bin/pip install --quiet -e . "ray[rllib]" pytest gymnasium==1.2.2 pettingzoo==1.27.0 sb3-contrib==2.9.2
 	$(RLLIB_VENV)/bin/pytest tests/libraries/rllib_check.py tests/envs
 
@@ -36,7 +51,13 @@ benchmark: $(VENV)/.with-train $(VENV)/.with-peers
 	$(BIN)/python benchmarks/speed.py
 
 $(VENV)/.with-%: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet $(TORCH)
+	$(MAKE) torch
 	$(BIN)/pip install --quiet -e ".[$*]"
 	touch $@
+
+# An installed torch stays, and a pip that has been told where to look is not sent elsewhere.
+# Torch's own dependencies come with ours, from the usual index.
+torch:
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	index=; $(BIN)/pip config list | grep -qE '\.(index-url|extra-index-url|find-links|no-index)=' || index='$(TORCH_INDEX)'; \
+	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install --quiet --no-deps '$(TORCH)' $${index:+--index-url "$$index"}

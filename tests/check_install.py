@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,12 +34,23 @@ assert all((resources.files(name) / "py.typed").is_file() for name in ("mexitrai
 assert "torch" not in sys.modules and importlib.util.find_spec("torch") is None
 """
 
+OPENSPIEL_PROGRAM = """
+import mexitrain_env.envs.openspiel
+import pyspiel
+
+state = pyspiel.load_game("mexican_train", {"players": 3}).new_initial_state()
+while not state.is_terminal():
+    state.apply_action(state.legal_actions()[0])
+assert len(state.returns()) == 3
+"""
+
 
 def run(*command, status=0, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
-    assert done.returncode == status and "Traceback" not in done.stderr, (
-        f"{command}\n{done.stdout}\n{done.stderr}"
-    )
+    """Nothing may compile, since `mexitrain compile` is run first."""
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
+    report = f"{command}\n{done.stdout}\n{done.stderr}"
+    assert done.returncode == status and "compiling the engine" not in done.stderr, report
+    assert "Traceback" not in done.stderr or "-c" in command, report
     return done.stdout + done.stderr * bool(status)
 
 
@@ -54,35 +64,36 @@ def build_wheel(folder):
 
 
 def check_base(programs):
-    # The cache is empty, so these compile at the same time.
-    with ThreadPoolExecutor() as pool:
-        envs = pool.submit(run, programs / "python", "-c", BASE_PROGRAM)
-        evaluation = pool.submit(
-            run, programs / "mexitrain", "eval", "champion", "--matches", "400", "--json"
-        )
-    envs.result()
-    assert json.loads(evaluation.result())["margin_ci"][0] > 0
-    run(
-        programs / "mexitrain",
-        "play",
-        "--quick",
-        "--pace",
-        "0",
-        "--save",
-        "partie à moi.json",
-        input="1\nquit\n",
-    )
+    mexitrain, python = programs / "mexitrain", programs / "python"
+    assert "training" in run(mexitrain, "compile")
+    run(python, "-c", BASE_PROGRAM)
+    assert json.loads(run(mexitrain, "eval", "champion", "--matches", "400", "--json"))["margin_ci"][0] > 0
+    run(mexitrain, "play", "--quick", "--pace", "0", "--save", "partie à moi.json", input="1\nhint\nquit\n")
     assert json.loads(Path("partie à moi.json").read_text())["moves"][0]
-    run(programs / "mexitrain", "export", "champion", "--out", "champion.js")
+    run(mexitrain, "export", "champion", "--out", "champion.js")
     assert "chooseMove" in Path("champion.js").read_text()
-    assert '".[train]"' in run(programs / "mexitrain", "train", "quick", "--out", "run", status=1)
-    assert '".[web]"' in run(programs / "mexitrain", "serve", status=1)
+
+    assert "[train]" in run(mexitrain, "train", "quick", "--out", "run", status=1)
+    assert "[web]" in run(mexitrain, "serve", status=1)
+    assert "[onnx]" in run(mexitrain, "export", "champion", "--out", "champion.onnx", status=1)
+    assert "[openspiel]" in run(python, "-c", OPENSPIEL_PROGRAM, status=1)
+
+
+def check_onnx(programs):
+    run(programs / "mexitrain", "export", "champion", "--out", "champion.onnx")
+    result = run(programs / "mexitrain", "eval", "champion.onnx", "--matches", "400", "--json")
+    assert json.loads(result)["margin_ci"][0] > 0
+
+
+def check_openspiel(programs):
+    run(programs / "python", "-c", OPENSPIEL_PROGRAM)
 
 
 def check_train(programs):
     settings = ("--set", "steps=16384", "--set", "evaluation.matches=8")
-    assert "against greedy" in run(programs / "mexitrain", "train", "quick", "--out", "run", *settings)
-    assert Path("run/rival.safetensors").is_file()
+    for recipe in ("quick", "selfplay"):
+        assert "against" in run(programs / "mexitrain", "train", recipe, "--out", recipe, *settings)
+        assert Path(recipe, "rival.safetensors").is_file()
 
 
 def check_web(programs):
@@ -103,6 +114,11 @@ def check_web(programs):
             server.terminate()
 
 
+def installed(programs):
+    listed = json.loads(run(programs / "pip", "list", "--format", "json"))
+    return {package["name"] for package in listed}
+
+
 def main(source="wheel", python=sys.executable):
     with tempfile.TemporaryDirectory() as name, contextlib.chdir(name):
         folder, programs = Path(name), Path(name, "venv", "bin")
@@ -110,6 +126,7 @@ def main(source="wheel", python=sys.executable):
         run(python, "-m", "venv", folder / "venv")
         install = (programs / "pip", "install", "--quiet", "--no-compile")
         os.environ["MEXITRAIN_CACHE"] = str(folder / "cache")
+        os.environ.pop("PYTHONPATH", None)
         Path("work/configs").mkdir(parents=True)
         os.chdir("work")
         Path("training.py").write_text("MINE = True")
@@ -117,11 +134,16 @@ def main(source="wheel", python=sys.executable):
 
         run(*install, f"mexitrain @ {url}")
         check_base(programs)
-        run(*install, os.environ.get("TORCH", "torch==2.13.0"))
-        run(*install, f"mexitrain[train,web] @ {url}")
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda check: check(programs), (check_train, check_web)))
-    print(f"The {source} install works with no extras, with train and with web.")
+        base = installed(programs)
+        checks = {"web": check_web, "openspiel": check_openspiel, "onnx": check_onnx, "train": check_train}
+        for extra, check in checks.items():
+            if others := installed(programs) - base:
+                run(programs / "pip", "uninstall", "--yes", *others)
+            if extra == "train":
+                run("make", "torch", f"VENV={folder / 'venv'}", cwd=ROOT)
+            run(*install, f"mexitrain[{extra}] @ {url}")
+            check(programs)
+            print(f"From a {source} install, the {extra} extra works alone.", flush=True)
 
 
 if __name__ == "__main__":
