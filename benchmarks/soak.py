@@ -14,15 +14,18 @@ import numpy as np
 import psutil
 
 from mexitrain_env import Bot, Rules
-from mexitrain_env.bots.bot import HEURISTICS, Roster, pack
-from mexitrain_env.bots.deciding import choose_move
+from mexitrain_env.bots.deciding import pick_move
 from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.roster import Roster
+from mexitrain_env.bots.scorers import HEURISTICS
 from mexitrain_env.core.chance import below, derive
+from mexitrain_env.core.declarations import RULES, SWITCHES
 from mexitrain_env.core.evidence import may_hold
+from mexitrain_env.core.history import EVENT, MAX_ROUND_MOVES, log_move, log_size, read_log
 from mexitrain_env.core.jit import kernel
-from mexitrain_env.core.legal import is_legal, legal_moves
+from mexitrain_env.core.legal import is_legal, legal_moves, owes_a_cover
 from mexitrain_env.core.machine import count_bits, scratch
-from mexitrain_env.core.match import advance, begin_match
+from mexitrain_env.core.match import advance, begin_match, engine_of
 from mexitrain_env.core.table import (
     MAX_MOVES,
     MAX_NUMBERS,
@@ -34,13 +37,14 @@ from mexitrain_env.core.table import (
     all_numbers,
     far_of,
     has,
+    is_play,
     near_of,
 )
-from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURE_LIMIT, FEATURES
-from mexitrain_env.encoding.features import MAX_FEATURE_FLOATS, describe_moves
-from mexitrain_env.encoding.layout import OBSERVATIONS, Layout
-from mexitrain_env.encoding.observation import observe_planner
-from mexitrain_env.game.rules import HOUSE_RULES, SETS, new_tables
+from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
+from mexitrain_env.encoding.layout import Layout
+from mexitrain_env.encoding.observers import OBSERVERS, observe
+from mexitrain_env.encoding.state import CRITIC_WIDTH, write_critic_view
+from mexitrain_env.game.rules import SETS, new_arrays
 
 FAULTS = (
     "",
@@ -52,13 +56,16 @@ FAULTS = (
     "a bot chose an illegal move",
     "the mask does not match the legal moves",
     "an observation or a feature is out of range",
+    "the log does not hold the round's moves",
 )
-SOUND, TILES, COUNTS, EVIDENCE, PENDING, ENDING, CHOICE, MASK, RANGE = range(len(FAULTS))
+SOUND, TILES, COUNTS, EVIDENCE, PENDING, ENDING, CHOICE, MASK, RANGE, LOG = range(len(FAULTS))
 
-# Of every 128 moves, how many each bot of `roster_for` makes. The networks are by far the slowest.
-_BOT_PICKS = np.repeat(np.arange(6), [83, 32, 10, 1, 1, 1])
-_STEPS_PER_OBSERVATION = 16
-_STEPS_PER_FEATURES = 128
+# How often each bot of `roster_for` moves. The networks are by far the slowest.
+_BOT_PICKS = np.repeat(np.arange(4 + len(OBSERVERS)), [720, 256, 40, 4, *[1] * len(OBSERVERS)])
+_STEPS_PER_OBSERVATION = 64
+_STEPS_PER_STATE = 1024
+
+_OBSERVER = np.dtype([("address", "i8"), ("size", "i8"), ("low", "f4"), ("high", "f4")])
 _ALLOWED_GROWTH_MB = 20
 
 
@@ -87,13 +94,13 @@ def table_fault(table: Record, hands: Array, deck: Array) -> int:
     for number in range(numbers):
         if found[number] != all_numbers(table):
             return TILES
-    if tiles != len(deck):
+    if tiles != len(deck) - table.dealt_engine:
         return COUNTS
     if table.pending != NO_TRAIN:
         end = table.ends[table.pending]
         if not has(table.played[end], end):
             return PENDING
-    out = table.hand_sizes[table.seat] == 0
+    out = table.hand_sizes[table.seat] == 0 and not owes_a_cover(table, table.pending)
     blocked = table.boneyard == 0 and count_bits(table.markers) == table.players
     # Within two laps of the table someone draws or plays, or the round is blocked.
     overdue = table.turn > 4 * len(deck) * table.players
@@ -101,27 +108,36 @@ def table_fault(table: Record, hands: Array, deck: Array) -> int:
 
 
 @kernel
-def _in_range(values: Array) -> bool:
+def _in_range(values: Array, low: float, high: float) -> bool:
     inside = True
-    for index in range(len(values)):
-        inside &= abs(values[index]) <= FEATURE_LIMIT  # False for NaN too.
+    for value in values:
+        inside &= (low <= value) & (value <= high)  # False for NaN too.
     return inside
 
 
 @kernel
-def encoding_fault(table: Record, hands: Array, step: int, observation: Array, mask: Array) -> int:
+def encoding_fault(
+    table: Record, hands: Array, log: Array, observer: Record, luck: int, observation: Array, mask: Array
+) -> int:
     moves = scratch(MAX_MOVES, np.int64)
-    seat = table.seat + 0 if step // _STEPS_PER_OBSERVATION % 4 else below(derive(step, 0), table.players + 0)
+    seat = table.seat + 0 if luck % 4 else below(luck, table.players)
     count = legal_moves(table, hands[seat], moves) if seat == table.seat else 0
-    observe_planner(table, hands[seat], seat, observation, mask)
+    observe(observer.address, table, hands[seat], seat, log, observation, mask)
     if mask.sum() != count + (table.phase == OVER):
         return MASK
-    if count and step % _STEPS_PER_FEATURES == _STEPS_PER_OBSERVATION:
-        rows = scratch(MAX_FEATURE_FLOATS, np.float32)
-        describe_moves(table, hands[seat], moves[:count], rows)
-        if not _in_range(rows[: count * FEATURE_COUNT]):
-            return RANGE
-    return SOUND if _in_range(observation) else RANGE
+    return SOUND if _in_range(observation, observer.low, observer.high) else RANGE
+
+
+@kernel
+def training_fault(table: Record, hands: Array, deck: Array, log: Array, move: int) -> int:
+    state, events = scratch(CRITIC_WIDTH, np.float32), scratch(MAX_ROUND_MOVES, EVENT)
+    write_critic_view(table, hands, deck, state)
+    count, plays = read_log(table, log, engine_of(table), events), 0
+    for index in range(count):
+        plays += is_play(events[index].move)
+    if plays != table.lengths.sum() or (count and events[count - 1].move != move):
+        return LOG
+    return SOUND if _in_range(state, -1000.0, 1000.0) else RANGE
 
 
 @kernel
@@ -129,28 +145,39 @@ def play(
     tables: Array,
     hands: Array,
     deck: Array,
+    log: Array,
     players: Array,
     weights: Array,
+    observers: Array,
     observation: Array,
     mask: Array,
     seed: int,
     steps: int,
 ) -> tuple[int, int]:
     """Play on, match after match. Return the first fault and its step, or SOUND."""
-    table, luck, match_seed = tables[0], scratch(1, np.int64), seed
+    table, moves, luck, match_seed = tables[0], scratch(MAX_MOVES, np.int64), scratch(1, np.int64), seed
     luck[0] = seed
     for step in range(steps):
         if table.phase == OVER:
-            match_seed = derive(match_seed, -1)
-            begin_match(table, hands, deck, match_seed, step * 0, table.rounds - 1)
-        player = players[_BOT_PICKS[below(derive(seed, step), len(_BOT_PICKS))]]
-        move = choose_move(player, weights, table, hands[table.seat], luck)
-        if not is_legal(table, hands[table.seat], move):
+            match_seed, log[0] = derive(match_seed, -1), 0
+            begin_match(table, hands, deck, match_seed, 0, table.rounds - 1)
+        player, hand = players[_BOT_PICKS[below(derive(seed, step), len(_BOT_PICKS))]], hands[table.seat]
+        move = pick_move(player, weights, table, hand, log, moves[: legal_moves(table, hand, moves)], luck)
+        if not is_legal(table, hand, move):
             return CHOICE, step
+        playing = table.round
+        log_move(table, log, table.seat, move)
         advance(table, hands, deck, match_seed, move)
+        if table.round != playing:
+            log[0] = 0
         fault = table_fault(table, hands, deck)
         if not fault and step % _STEPS_PER_OBSERVATION == 0:
-            fault = encoding_fault(table, hands, step, observation, mask)
+            observer = observers[step // _STEPS_PER_OBSERVATION % len(observers)]
+            fault = encoding_fault(
+                table, hands, log, observer, derive(step, 0), observation[: observer.size], mask
+            )
+        if not fault and step % _STEPS_PER_STATE == 1:
+            fault = training_fault(table, hands, deck, log, move)
         if fault:
             return fault, step
     return SOUND, steps
@@ -161,7 +188,12 @@ def random_rules(rng: np.random.Generator) -> Rules:
     most = (Rules(max_pip=max_pip).set_size - 1) // players
     usual = rng.random() < 0.5 and (max_pip > 6 or players < 5)
     hand_size = None if usual else int(rng.integers(1, most + 1))
-    switches = {name: bool(rng.integers(2)) for name in HOUSE_RULES}
+    switches: dict[str, bool] = {}
+    for name in rng.permutation(list(SWITCHES)).tolist():
+        on = [other for other, is_on in switches.items() if is_on]
+        clashes = any(other in RULES[name].conflicts or name in RULES[other].conflicts for other in on)
+        switches[name] = bool(rng.integers(2)) and not clashes
+    switches["dealt_engine"] &= hand_size != 1
     return Rules(players, max_pip, hand_size, int(rng.integers(1, max_pip + 2)), **switches)
 
 
@@ -175,26 +207,32 @@ def roster_for(rules: Rules, rng: np.random.Generator) -> Roster:
         )
 
     rivals = [Rival("move_scorer", "relu", layers(FEATURE_COUNT, 9, 1), FEATURES, rules)]
-    for kind in OBSERVATIONS:
+    for kind in OBSERVERS:
         layout = Layout(kind, rules.players, rules.max_pip)
         network = layers(layout.size, 9, layout.actions)
         rivals.append(Rival("flat_mlp", "tanh", network, tuple(layout.slices), rules, kind))
-    return pack([*map(Bot, HEURISTICS), *(Bot("network", rival) for rival in rivals)])
+    return Roster([*map(Bot, HEURISTICS), *(Bot("network", rival) for rival in rivals)])
 
 
-def new_state(rules: Rules) -> tuple[Array, Array, Array]:
-    """A table, hands and a deck that `play` will deal."""
-    tables = new_tables(rules, 1)
+def new_state(rules: Rules) -> tuple[Array, ...]:
+    """A table, hands, a deck and a log that `play` will deal."""
+    tables, hands, decks = new_arrays(rules, 1)
     tables["phase"] = OVER
-    hands = np.zeros((rules.players, rules.max_pip + 1), np.int32)
-    return tables, hands, np.zeros(rules.set_size - 1, np.int16)
+    boneyard = rules.set_size - rules.players * rules.tiles_each
+    return tables, hands[0], decks[0], np.zeros(log_size(rules.set_size, boneyard, rules.knock), np.int16)
 
 
-def soak(rules: Rules, state: tuple[Array, Array, Array], rng: np.random.Generator, steps: int) -> None:
-    layout = Layout("planner", rules.players, rules.max_pip)
-    buffers = np.zeros(layout.size, np.float32), np.zeros(layout.actions, np.int8)
+def soak(rules: Rules, state: tuple[Array, ...], rng: np.random.Generator, steps: int) -> None:
+    layouts, roster = (
+        [Layout(kind, rules.players, rules.max_pip) for kind in OBSERVERS],
+        roster_for(rules, rng),
+    )
+    observers = np.array([(one.observer.address, one.size, *one.bounds) for one in layouts], _OBSERVER)
+    buffers = np.zeros(observers["size"].max(), np.float32), np.zeros(layouts[0].actions, np.int8)
     try:
-        fault, step = play(*state, *roster_for(rules, rng), *buffers, int(rng.integers(2**62)), steps)
+        fault, step = play(
+            *state, roster.records, roster.weights, observers, *buffers, int(rng.integers(2**62)), steps
+        )
     except IndexError:
         raise click.ClickException(f"an index is out of bounds, under {rules}") from None
     if fault:
@@ -202,8 +240,10 @@ def soak(rules: Rules, state: tuple[Array, Array, Array], rng: np.random.Generat
 
 
 @click.command(help=__doc__, epilog="Example: python benchmarks/soak.py --steps 1000000")
-@click.option("--steps", type=click.IntRange(1), default=100_000_000, show_default=True, help="Moves in all.")
-@click.option("--tables", type=click.IntRange(1), default=2000, show_default=True, help="Settings to try.")
+@click.option(
+    "--steps", type=click.IntRange(1), default=1_000_000_000, show_default=True, help="Moves in all."
+)
+@click.option("--tables", type=click.IntRange(1), default=5000, show_default=True, help="Settings to try.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 def main(steps: int, tables: int, seed: int) -> None:
     rng, process = np.random.default_rng(seed), psutil.Process()

@@ -66,7 +66,7 @@ def score_below_zero(table, hands, deck):
 )
 def test_the_soak_catches_a_broken_invariant(sabotage, report):
     rules, rng = Rules(), np.random.default_rng(0)
-    tables, hands, deck = state = soak.new_state(rules)
+    tables, hands, deck, _ = state = soak.new_state(rules)
     soak.soak(rules, state, rng, 10)
     sabotage(tables[0], hands, deck)
     with pytest.raises(click.ClickException, match=report):

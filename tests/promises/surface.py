@@ -41,14 +41,16 @@ def _members(path, value):
             continue
         for name in (name for name in vars(owner) if not name.startswith("_")):
             member = getattr(value, name)
-            found[f"{path}.{name}"] = parameters_of(member) if inspect.isroutine(member) else None
+            found[f"{path}.{name}"] = parameters_of(member) if inspect.isroutine(member) and callable(member) else None
     return found
 
 
 def names(modules=MODULES, paths=PATHS):
     listed = [f"{module}:{name}" for module in modules for name in pkgutil.resolve_name(module).__all__]
     return {
-        name: found for path in (*listed, *paths) for name, found in _members(path, pkgutil.resolve_name(path)).items()
+        name: found
+        for path in (*listed, *paths)
+        for name, found in _members(path, pkgutil.resolve_name(path)).items()
     }
 
 
@@ -60,8 +62,13 @@ def flags():
         for one in command.params:
             plain = one.default if isinstance(one.default, int | float | str) else None
             takes = {"flag": getattr(one, "is_flag", False), "many": one.multiple or one.nargs != 1}
-            spellings = [f"argument {arguments.index(one)}"] if one in arguments else one.opts + one.secondary_opts
-            found |= {f"{name} {spelling}": takes | {"default": plain or None, "required": one.required} for spelling in spellings}
+            spellings = (
+                [f"argument {arguments.index(one)}"] if one in arguments else one.opts + one.secondary_opts
+            )
+            found |= {
+                f"{name} {spelling}": takes | {"default": plain or None, "required": one.required}
+                for spelling in spellings
+            }
     return found
 
 
@@ -90,11 +97,12 @@ def ids():
 
 
 if __name__ == "__main__":
-    from tests.web.web import client_of
+    from tests.web.web import new_client
 
     surface = {"names": names(), "flags": flags(), "recipe_keys": recipe_keys(), "ids": ids()}
-    surface["routes"] = routes(client_of().get("/openapi.json").json())
+    surface["routes"] = routes(new_client().get("/openapi.json").json())
     parts = [
-        f"{json.dumps(part)}: {json.dumps(held, separators=(',', ':'))}".replace('],"', '],\n"') for part, held in surface.items()
+        f"{json.dumps(part)}: {json.dumps(held, separators=(',', ':'))}".replace('],"', '],\n"')
+        for part, held in surface.items()
     ]
     print("{\n" + ",\n".join(parts) + "\n}")
