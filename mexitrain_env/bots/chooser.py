@@ -9,10 +9,13 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from ..core.table import Array
+from ..core.jit import kernel
+from ..core.legal import is_legal
+from ..core.table import Array, far_of, is_play, make_play, near_of, train_of
+from ..encoding.actions import action_of
 from ..errors import MexitrainError, shown
 from ..game.explain import illegal_move
-from ..game.notation import Move
+from ..game.notation import Move, decode_move, encode_move
 from ..game.rules import Rules
 from ..game.view import View
 from .faults import FAULTS, describe_fault
@@ -37,8 +40,8 @@ class Chooser(ByView):
             self.score_meaning = "1 marks the move that it would make."
 
     def decide(self, decisions: Decisions) -> Array:
-        views = enumerate(decisions.views())
-        return np.array([view.action_of(self._choose(view, row)) for row, view in views], np.int64)
+        views, choose = enumerate(decisions.views()), self.inner.choose
+        return np.array([self._action_of(self._call(choose, view, row), view, row) for row, view in views])
 
     def check_table(self, rules: Rules) -> None:
         try:
@@ -62,9 +65,9 @@ class Chooser(ByView):
         self._is_seated = twin._is_seated = True
         return twin
 
-    def _choose(self, view: View, row: int = 0) -> Move:
-        legal = self._moves_in(view)
-        return self._as_legal(self._call(self.inner.choose, view, row), view, legal, row)
+    def _choose(self, view: View) -> Move:
+        self._moves_in(view)
+        return view.move_of(self._action_of(self._call(self.inner.choose, view), view))
 
     def _scores(self, view: View, moves: list[Move]) -> list[float]:
         rank = getattr(self.inner, "rank", None)
@@ -72,7 +75,7 @@ class Chooser(ByView):
             chosen = self._choose(view)
             return [float(move == chosen) for move in moves]
         ranked = self._call(lambda view: [(move, float(score)) for move, score in rank(view)], view)
-        scores = {self._as_legal(move, view, moves): score for move, score in ranked}
+        scores = {view.move_of(self._action_of(move, view)): score for move, score in ranked}
         if len(scores) < len(moves) or not all(map(math.isfinite, scores.values())):
             raise Misplay(self, f"ranked {shown(ranked)}. Give every legal move a finite score")
         return [scores[move] for move in moves]
@@ -83,15 +86,23 @@ class Chooser(ByView):
         except FAULTS as error:
             raise Misplay(self, f"raised {describe_fault(error)}", row) from error
 
-    def _as_legal(self, returned: Any, view: View, legal: list[Move], row: int = 0) -> Move:
+    def _action_of(self, returned: Any, view: View, row: int = 0) -> int:
         try:
-            move = Move.parse(returned)
-            turned = move._replace(tile=move.tile and move.tile._make(reversed(move.tile)))
-            if move not in legal and turned not in legal:
-                raise illegal_move(view, move)
+            code = encode_move(returned)
+            if (action := _legal_action(view._tables, view._hand, code)) < 0:
+                raise illegal_move(view, decode_move(code))
         except MexitrainError as error:
             raise Misplay(self, f"returned {shown(str(returned))}: {error}", row) from None
-        return move if move in legal else turned
+        return action
+
+
+@kernel
+def _legal_action(tables: Array, hand: Array, move: int) -> int:
+    """The action of a move whose tile is either way round, or -1 if it is illegal."""
+    table = tables[0]
+    if is_play(move) and near_of(move) != table.ends[train_of(move)]:
+        move = make_play(train_of(move), far_of(move), near_of(move))
+    return action_of(table, move) if is_legal(table, hand, move) else -1
 
 
 def as_player(source: Any, name: str | None = None) -> Player:

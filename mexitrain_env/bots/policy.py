@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.table import Array
 from ..encoding.observers import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
 from .faults import FAULTS, describe_fault
 from .player import Decisions, Misplay, Player
+
+_NAN = "returned NaN. Check its weights and its inputs"
 
 
 class Policy(Player):
@@ -49,11 +52,10 @@ class Policy(Player):
         answer, legal = self._ask(decisions)
         if answer.ndim == 1:
             return answer
-        rows = np.arange(len(answer))
-        actions = np.where(legal, answer, -np.inf).argmax(axis=1)
-        self._refuse_nan(np.isnan(answer[rows, actions]) & legal[rows, actions])  # NaN wins an argmax.
-        hopeless = ~legal[rows, actions]  # Every legal action was given -inf.
-        actions[hopeless] = legal[hopeless].argmax(axis=1)
+        actions = np.empty(len(answer), np.int64)
+        scores = np.require(answer, np.float32 if answer.dtype == np.float32 else np.float64, "CW")
+        if (row := _pick_best(scores, legal, actions)) >= 0:
+            raise Misplay(self, _NAN, row)
         return actions
 
     def _ask(self, decisions: Decisions) -> tuple[Array, Array]:
@@ -93,7 +95,22 @@ class Policy(Player):
 
     def _refuse_nan(self, rows: Array) -> None:
         if rows.any():
-            raise Misplay(self, "returned NaN. Check its weights and its inputs", int(rows.argmax()))
+            raise Misplay(self, _NAN, int(rows.argmax()))
+
+
+@kernel
+def _pick_best(scores: Array, legal: Array, actions: Array) -> int:
+    """Write each row's best legal action, the first of equals. Return a row where one is NaN, or -1."""
+    for row in range(len(actions)):
+        best = -1
+        for action in range(scores.shape[1]):
+            if legal[row, action]:
+                if np.isnan(scores[row, action]):
+                    return row
+                if best < 0 or scores[row, action] > scores[row, best]:
+                    best = action
+        actions[row] = best
+    return -1
 
 
 def _as_numbers(returned: Any) -> Array | None:

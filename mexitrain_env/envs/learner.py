@@ -111,11 +111,13 @@ class MexicanTrainEnv(League, gymnasium.Env):
             if not learners.masks[0, action]:
                 action = self._substitute(action)
             guard.fault = INTERRUPTED
-            observations, rewards, terminated, _, _ = learners.step(np.array([action], np.int64))
+            step = learners.run(np.array([action], np.int64))
+            terminated = learners.ended[0] = step.done.item()
             if self._game is not None:
                 learners.games.catch_up(0, self._game)
             guard.fault = None
-        return observations[0], float(rewards[0]), bool(terminated[0]), False, self._show()
+        info = self._show()
+        return step.observation[0], step.rewards.item(info["seat"]), terminated, False, info
 
     def action_masks(self) -> Array:
         """int8 (actions,): 1 for each legal action. After the end, `pass` alone is marked."""
@@ -132,6 +134,9 @@ class MexicanTrainEnv(League, gymnasium.Env):
     def render(self) -> Any:
         """The table as the learner sees it."""
         return self._learners.render(0)
+
+    def close(self) -> None:
+        """There is nothing to release."""
 
     def _substitute(self, action: int) -> int:
         learners = self._learners

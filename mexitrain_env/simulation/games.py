@@ -28,8 +28,6 @@ from .episodes import EPISODE, EVERY_SEAT
 from .seating import ANY_SEAT, CALLER, NO_CANDIDATES, Seating
 from .threads import run_in_parts
 
-_NO_GAMES = np.zeros(0, np.int64)
-
 
 class BatchStep(NamedTuple):
     """What a batch shows after a step. A game that is `done` already shows its next episode."""
@@ -123,13 +121,7 @@ class Games:
             run_in_parts(work, len(games), self.threads)
             if not has_outsiders and restart is None:
                 return
-            waits_for = self.episodes["waits_for"][games]
-            again = _NO_GAMES if restart is None else restart(games[waits_for == CALLER])
-            answered = [(again, np.full(len(again), BEGIN, np.int64))]
-            for place in np.flatnonzero(np.bincount(waits_for)[1:]).tolist():
-                waiting = games[waits_for == place + 1]
-                answered.append((waiting, self._ask(self._players[place].decide, waiting)))
-            games, orders = (np.concatenate(part) for part in zip(*answered, strict=True))
+            games, orders = self._next_orders(games, restart)
 
     def adopt(self, game: int, position: Game) -> None:
         """Copy a position into a game. To make it a new episode, tell that game to ADOPT it."""
@@ -195,6 +187,19 @@ class Games:
             settings[0] = caller.layout.observer.address, reward, self._seat, one_round, caller.restarts
             roster.records["sees_forced_moves"][CALLER] = not caller.skip_forced
         return settings, roster, bool((roster.records["scorer"][CALLER + 1 :] == OUTSIDE).any())
+
+    def _next_orders(self, played: Array, restart: Callable[[Array], Array] | None) -> tuple[Array, Array]:
+        games, orders = np.empty(len(played), np.int64), np.empty(len(played), np.int64)
+        ends = np.zeros(len(self._players) + 1, np.int64)
+        readings.group_by_player(self.episodes, played, games, ends)
+        first, *stops = ends.tolist()
+        for player, start, stop in zip(self._players, (first, *stops), stops, strict=False):
+            if start < stop:
+                orders[start:stop] = self._ask(player.decide, games[start:stop])
+        if restart and first and len(again := restart(games[:first])):
+            first -= len(again)
+            games[first : first + len(again)], orders[first : first + len(again)] = again, BEGIN
+        return games[first:], orders[first:]
 
     def _ask(self, method: Callable[[Waiting], Array], games: Array) -> Array:
         try:

@@ -1,4 +1,4 @@
-"""Kernels that read some games and change none. Each writes row `i` of its output for `games[i]`."""
+"""Kernels that read some games and change none. Row `i` of an output is for `games[i]`."""
 
 from __future__ import annotations
 
@@ -21,6 +21,19 @@ def first_refused(masks: Array, actions: Array) -> int:
         if not (0 <= actions[game] < masks.shape[1] and masks[game, actions[game]]):
             return game
     return -1
+
+
+@kernel
+def group_by_player(episodes: Array, games: Array, grouped: Array, ends: Array) -> None:
+    """Sort games by the player that they wait for. `ends`, which come as zeros, get where each group ends."""
+    for game in games:
+        ends[episodes[game].waits_for] += 1
+    start = 0
+    for place in range(len(ends)):
+        ends[place], start = start, start + ends[place]
+    for game in games:
+        grouped[ends[episodes[game].waits_for]] = game
+        ends[episodes[game].waits_for] += 1
 
 
 @kernel
