@@ -6,11 +6,8 @@ from typing import Any
 
 import click
 
-from ..evaluation.round_robin import MATCHES_A_PAIRING, tournament
+from ..evaluation.round_robin import LADDER, MATCHES_A_PAIRING, tournament
 from .measuring import measure_and_show, measuring_options
-
-# The grandmaster is too slow to join unasked.
-_LADDER = ("random", "greedy", "strategist", "easy", "medium", "champion")
 
 
 @click.command("tournament")
@@ -35,4 +32,4 @@ def command(bots: tuple[str, ...], **options: Any) -> None:
       mexitrain tournament greedy strategist champion runs/new --report report
       mexitrain tournament runs/a runs/b greedy --anchor greedy --csv results.csv
     """
-    measure_and_show(tournament, bots or _LADDER, **options)
+    measure_and_show(tournament, bots or LADDER, **options)

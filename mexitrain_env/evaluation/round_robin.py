@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..bots.loading import BUILT_IN, PLAIN_NAMES, BotLike
+from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, BotLike
 from ..bots.player import Player
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.checks import check_switch
@@ -20,10 +20,11 @@ from .results import Evaluation, LearningCurve, Tournament
 from .running import Contrasts, Run, Tally
 
 MATCHES_A_PAIRING = 400
+LADDER = (*PLAIN_NAMES, *SHIPPED_RIVALS)  # the built-in bots that do not search
 
 
 def tournament(
-    bots: Sequence[BotLike] = BUILT_IN,
+    bots: Sequence[BotLike] = LADDER,
     *,
     anchor: BotLike | None = None,
     all_checkpoints: bool = False,

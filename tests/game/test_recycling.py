@@ -1,4 +1,5 @@
 import copy
+import weakref
 
 import pytest
 import torch
@@ -6,15 +7,19 @@ import torch
 from mexitrain_env.simulation.recycling import Recycler
 
 
-def address(array):
-    return array.__array_interface__["data"][0]
-
-
 def test_an_array_is_used_again_once_it_is_dropped():
     recycler = Recycler((4, 3))
-    recycler.take()[:] = 7
-    assert (recycler.take() == 7).all()
-    assert address(copy.deepcopy(recycler).take()) != address(recycler.take())
+    memory = weakref.ref(recycler.take().base)  # An address could come back from the allocator by luck.
+    assert recycler.take().base is memory() is not None
+    assert copy.deepcopy(recycler).take().base is not memory()
+
+
+def test_two_arrays_serve_a_caller_that_holds_each_until_the_next():
+    recycler, seen = Recycler((4, 3)), []
+    for _ in range(6):
+        held = recycler.take()
+        seen.append(weakref.ref(held.base))
+    assert all(memory() is seen[turn % 2]() is not None for turn, memory in enumerate(seen))
 
 
 @pytest.mark.parametrize(

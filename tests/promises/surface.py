@@ -41,7 +41,9 @@ def _members(path, value):
             continue
         for name in (name for name in vars(owner) if not name.startswith("_")):
             member = getattr(value, name)
-            found[f"{path}.{name}"] = parameters_of(member) if inspect.isroutine(member) and callable(member) else None
+            found[f"{path}.{name}"] = (
+                parameters_of(member) if inspect.isroutine(member) and callable(member) else None
+            )
     return found
 
 
