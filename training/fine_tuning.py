@@ -60,6 +60,8 @@ def _fitted(rival: Rival, recipe: Recipe) -> Rival:
             if reads_observation
             else 'it reads a whole observation. Use trainer = "sb3" with sb3.policy = "mlp"'
         )
+    if rival.normalizer is not None:
+        raise MexitrainError("it rescales its observation, as VecNormalize does, and recipes do not")
     if rival.activation != (activation := "tanh" if reads_observation else "relu"):
         raise MexitrainError(
             f"it uses {rival.activation}, and this trainer builds networks with {activation}"

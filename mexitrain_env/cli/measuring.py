@@ -25,7 +25,7 @@ from ..evaluation.results import Result
 from ..evaluation.running import Progress
 from ..files import check_writable, write_atomically
 from . import stopping
-from .naming import check_not_a_source, normalizers_by_bot
+from .naming import check_not_a_source, normalizer_option, normalizers_by_bot
 from .options import rule_options
 
 REPORT_PAGE = "index.html"
@@ -37,13 +37,7 @@ _OPTIONS = (
     click.option("--seed", type=int, default=0, show_default=True, help="Decides the deals."),
     click.option("--threads", type=int, help="Changes no result.  [default: all cores]"),
     click.option("--trust", is_flag=True, help="Let a .zip with a custom policy run its code."),
-    click.option(
-        "--normalizer",
-        "normalizers",
-        metavar="[BOT=]FILE",
-        multiple=True,
-        help="The VecNormalize statistics that a .zip was trained under. With several zips, say whose.",
-    ),
+    normalizer_option,
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option("--markdown", is_flag=True, help="Print Markdown tables."),
     click.option(

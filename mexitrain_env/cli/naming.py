@@ -9,11 +9,20 @@ from pathlib import Path
 
 import click
 
+from ..bots.importing import names_code
+from ..bots.loading import load_bot
 from ..bots.run_folder import BEST_RIVAL
 from ..errors import MexitrainError
 from ..files import check_writable
 
 force_option = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+normalizer_option = click.option(
+    "--normalizer",
+    "normalizers",
+    metavar="[BOT=]FILE",
+    multiple=True,
+    help="The VecNormalize statistics that a zip was trained under. With several zips, say whose.",
+)
 
 
 def check_output(out: Path, force: bool, *sources: Path) -> None:
@@ -38,6 +47,9 @@ def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str,
     for option in options:
         named = [bot for bot in zips if option.startswith(f"{bot}=")]
         if not zips:
+            for bot in bots:
+                if not names_code(bot):
+                    load_bot(bot)  # A mistyped path is the likelier fault.
             raise MexitrainError("--normalizer is for a MaskablePPO zip, and none is playing. Leave it out")
         if not named and len(zips) > 1:
             raise MexitrainError(
@@ -52,7 +64,9 @@ def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str,
 
 def short_name(bot: str) -> str:
     """A bot's name or path without folders and suffix. A run's best rival goes by the run's name."""
+    if names_code(bot):
+        return bot.strip().rpartition(":")[2]
     path = Path(os.path.abspath(bot.strip()))
     if path.name == BEST_RIVAL:
         path = path.parent
-    return path.name if path.is_dir() else path.stem
+    return path.name if path.is_dir() or path.suffix[1:2].isdigit() else path.stem  # as in v1.2

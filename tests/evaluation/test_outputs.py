@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.cli.main import main
+from mexitrain_env.cli.naming import short_name
 from tests.support import DATA, ROOT, untrained_rival
 
 FORMATS = DATA / "formats"
@@ -99,6 +100,19 @@ def test_a_console_that_lacks_a_letter_shows_an_escape(words):
     # 0x81 is no letter in cp1252.
     result = CliRunner(charset="cp1252").invoke(main, words, input=b"\x81\nquit\n", catch_exceptions=False)
     assert result.exit_code == 0 and "\\u674e" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("bot", "name"),
+    [
+        ("a/b.onnx", "b"),
+        ("runs/v1.2", "v1.2"),
+        ("runs/new/rival.safetensors", "new"),
+        ("bots:Careful", "Careful"),
+    ],
+)
+def test_short_names(bot, name):
+    assert short_name(bot) == name
 
 
 def test_evaluating_loads_nothing_that_only_a_page_needs():

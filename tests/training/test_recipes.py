@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from mexitrain_env import MexitrainError
+from mexitrain_env import MexitrainError, load_bot
 from mexitrain_env.game.rules import Rules
 from mexitrain_training.cli import command
 from mexitrain_training.recipe_files import load_recipe, recipe_as_toml, shipped_recipes
@@ -150,3 +150,12 @@ def test_with_trust_a_users_bot_plays_wherever_python_can(own_bot, tmp_path):
         "quick", "run", f"sb3.opponents={own_bot}", f"evaluation.against={own_bot}", "steps=1", "--trust"
     )
     assert result.exit_code == 0 and f"against {own_bot}" in result.stderr
+
+
+@pytest.mark.parametrize("recipe", ["selfplay", "quick"])
+def test_a_preset_is_stored_as_its_rules_and_resumes_by_either_spelling(recipe, tmp_path):
+    assert train(recipe, tmp_path, "rules.tabletop=true", "steps=1").exit_code == 0
+    assert load_bot(tmp_path).trained_for == Rules.tabletop(rounds=2)
+    assert train(tmp_path / "config.toml", tmp_path, "steps=1000", "--resume").exit_code == 0
+    assert train(recipe, tmp_path, "rules.tabletop=true", "steps=1", "--resume").exit_code == 0
+    assert "cannot resume: rules." in train(recipe, tmp_path, "--resume").stderr
