@@ -44,13 +44,13 @@ def open_spiel() -> Workload:
     return Workload("OpenSpiel crazy_eights", observer.tensor.size, actions, run)
 
 
-def pgx_routes() -> list[Workload]:
-    """One compiled call for each step, and one for a whole loop of steps."""
+def pgx(in_one_loop: bool) -> Workload:
+    """One compiled call for a whole loop of steps, or else one for each step."""
     import jax
-    import pgx
+    from pgx import make
     from pgx.experimental import auto_reset
 
-    env, steps = pgx.make("connect_four"), 200
+    env, steps = make("connect_four"), 200
     step_all = jax.vmap(auto_reset(env.step, env.init))
 
     def step(carry: Any) -> Any:
@@ -74,7 +74,9 @@ def pgx_routes() -> list[Workload]:
         return Workload(f"pgx connect_four, {route}", carry[0].observation[0].size, env.num_actions, run)
 
     loop = jax.jit(lambda carry: jax.lax.fori_loop(0, steps, lambda _, inner: step(inner), carry))
-    return [workload("a call a step", jax.jit(step), steps), workload("compiled loop", loop, 1)]
+    return (
+        workload("compiled loop", loop, 1) if in_one_loop else workload("a call a step", jax.jit(step), steps)
+    )
 
 
 def aec(name: str, env: Any, least_steps: int) -> Workload:

@@ -1,131 +1,202 @@
-"""Time mexitrain and its peers in one run, on a quiet Linux machine.
+"""Time mexitrain beside its peers, or beside another commit, on a quiet Linux machine.
 
-pip install ".[peers,train]"
+pip install ".[peers,train,web]"
 python benchmarks/speed.py
+python benchmarks/speed.py --beside a43452b --only batches learners
+
+A figure is the median of its turns, with the quartiles. A ratio is taken turn by turn, and above 1 it
+says that this tree is the faster.
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import itertools
 import os
 import statistics
+import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import peers
+import starting
 import workloads
+from checkouts import Checkout, checkouts
 from peers import Workload
 
-import mexitrain_env
+Figures = list[float]  # one for each turn
+Trees = Sequence[Checkout]  # this one first
 
-Rates = list[float]
+
+def in_turns(turns: Sequence[Sequence[Callable[[], float]]], repeats: int) -> list[list[Figures]]:
+    """Figures by row and tree. Taking turns lets a drift in the machine's speed hit all alike."""
+    figures: list[list[Figures]] = [[[] for _ in row] for row in turns]
+    for repeat in range(repeats):
+        for row, found in zip(turns, figures, strict=True):
+            for tree in range(len(row))[:: -1 if repeat % 2 else 1]:
+                found[tree].append(row[tree]())
+    return figures
 
 
 def measure(
-    loads: Sequence[Workload], repeats: int, clock: Callable[[], float] = time.process_time
-) -> list[Rates]:
-    """Steps a second. The workloads take turns, so that a drift in the machine's speed hits all alike."""
-    rates: list[Rates] = [[] for _ in loads]
-    for load in loads:
-        load.run()  # Leaves compilation out.
-    for _ in range(repeats):
-        for load, measured in zip(loads, rates, strict=True):
-            began = clock()
-            steps = load.run()
-            measured.append(steps / (clock() - began))
-    print("\n| workload | observation | actions | steps/s |\n| --- | ---: | ---: | ---: |")
-    for load, measured in zip(loads, rates, strict=True):
-        print(
-            f"| {load.name} | {load.observation or ''} | {load.actions or ''} | {spread(measured, ',.0f')} |"
-        )
+    trees: Trees,
+    makers: Sequence[Callable[[], Workload]],
+    repeats: int,
+    clock: Callable[[], float] = time.process_time,
+) -> list[list[Figures]]:
+    """Print and return steps a second, by workload and tree."""
+    with contextlib.ExitStack() as stack:
+        calls = [stack.enter_context(tree.worker()) for tree in trees]
+        labels = [[call(workloads.prepare, maker) for call in calls] for maker in makers]
+        turns = [
+            [partial(call, workloads.rate, index, clock) for call in calls] for index in range(len(makers))
+        ]
+        rates = in_turns(turns, repeats)
+    print_heading(["workload", "observation", "actions"], trees, "a second")
+    for (label, *_), row in zip(labels, rates, strict=True):
+        print_row([str(cell or "") for cell in label], row, ",.0f", row)
     print()
     return rates
 
 
+def print_heading(columns: list[str], trees: Trees, unit: str) -> None:
+    columns = [*columns, *(f"{tree.name}, {unit}" for tree in trees), *["ratio"] * (len(trees) - 1)]
+    print(f"\n| {' | '.join(columns)} |\n| --- |{' ---: |' * (len(columns) - 1)}")
+
+
+def print_row(cells: list[str], row: list[Figures], form: str, divided: list[Figures]) -> None:
+    ratio = [spread(ratios(*divided), ".2f")] if len(row) > 1 else []
+    print(f"| {' | '.join([*cells, *(spread(figures, form) for figures in row), *ratio])} |", flush=True)
+
+
 def spread(values: Sequence[float], form: str) -> str:
-    """The median and the quartiles."""
-    low, middle, high = statistics.quantiles(values, n=4)
+    if len(values) == 1:
+        return f"{values[0]:{form}} (measured once)"
+    low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
     return f"{middle:{form}} ({low:{form}} to {high:{form}})"
 
 
-def compare(what: str, first: Rates, second: Rates, target: str) -> None:
-    ratios = [one / other for one, other in zip(first, second, strict=True)]
-    print(f"{what}: {spread(ratios, '.2f')} times; target {target}", flush=True)
+def ratios(first: Figures, second: Figures) -> Figures:
+    return [one / other for one, other in zip(first, second, strict=True)]
 
 
-def against_peers(repeats: int) -> None:
-    ours = [
-        workloads.batch(peers.BATCH, "basic"),
-        peers.aec("mexitrain AEC env", mexitrain_env.env(), 20_000),
-        workloads.arena(),
+def compare(what: str, trees: Trees, first: list[Figures], second: list[Figures]) -> None:
+    for tree, one, other in zip(trees, first, second, strict=True):
+        print(f"{what}, {tree.name}: {spread(ratios(one, other), '.2f')} times", flush=True)
+
+
+def batches(trees: Trees, repeats: int) -> None:
+    measure(
+        trees,
+        [workloads.DEFAULT_BATCH, workloads.BASIC_BATCH, partial(workloads.batch, "basic", True)],
+        repeats,
+    )
+
+
+def learners(trees: Trees, repeats: int) -> None:
+    kinds = itertools.product((workloads.vector_env, workloads.single_env), ("strategist", "champion"))
+    measure(trees, [*(partial(kind, opponents) for kind, opponents in kinds), workloads.aec], repeats)
+
+
+def bots(trees: Trees, repeats: int) -> None:
+    names = ("strategist", "champion")
+    kinds = (workloads.evaluation, workloads.choosing, partial(workloads.choosing, huge=True))
+    measure(trees, [*(partial(kind, name) for kind in kinds for name in names), workloads.rollout], repeats)
+    with trees[0].worker() as call:
+        for name, huge in itertools.product(names, (False, True)):
+            times = [1000 * seconds for seconds in call(workloads.seconds_to_choose, name, huge, 2 * repeats)]
+            what = f"one choice by {name} at {workloads.table_name(huge)}"
+            print(f"{what}: {spread(times, '.3f')} ms; slowest of {len(times):,}: {max(times):.2f} ms")
+
+
+def threads(trees: Trees, repeats: int) -> None:
+    kinds = (workloads.DEFAULT_BATCH, partial(workloads.evaluation, "strategist"))
+    makers = [partial(kind, threads=count) for kind in kinds for count in (1, 2)]
+    one, two, evaluate_one, evaluate_two = measure(trees, makers, repeats, time.perf_counter)
+    compare("Batch, two threads against one by the wall clock", trees, two, one)
+    compare("evaluate, two threads against one by the wall clock", trees, evaluate_two, evaluate_one)
+
+
+def scaling(trees: Trees, repeats: int) -> None:
+    sizes = (peers.BATCH, 65_536)
+    for name, kind in ("basic", workloads.BASIC_BATCH), ("planner", workloads.DEFAULT_BATCH):
+        small, large = measure(trees[:1], [partial(kind, games=games) for games in sizes], repeats)
+        compare(f"cost of a {name} step at 65,536 games against 1,024", trees[:1], small, large)
+    with trees[0].worker() as call:
+        for games in sizes:
+            print(f"state of {games:,} games: {call(workloads.bytes_per_game, games):.0f} bytes each")
+
+
+def against_peers(trees: Trees, repeats: int) -> None:
+    ours = [workloads.DEFAULT_BATCH, workloads.BASIC_BATCH, workloads.aec, workloads.arena]
+    theirs = [
+        peers.open_spiel,
+        peers.pettingzoo,
+        partial(peers.pgx, in_one_loop=False),
+        partial(peers.pgx, in_one_loop=True),
     ]
-    batch, aec, arena, spiel, zoo, *pgx = measure(
-        [*ours, peers.open_spiel(), peers.pettingzoo(), *peers.pgx_routes()], repeats
-    )
-    compare("Batch against OpenSpiel", batch, spiel, "25")
-    compare("Batch against pgx's faster route", batch, max(pgx, key=statistics.median), "2.5")
-    compare("AEC env against PettingZoo", aec, zoo, "10")
-    compare("arena against OpenSpiel", arena, spiel, "12")
+    trees = trees[:1]
+    default, basic, aec, arena, spiel, zoo, *routes = measure(trees, [*ours, *theirs], repeats)
+    pgx = max(routes, key=lambda rates: statistics.median(rates[0]))
+    for name, batch in ("planner", default), ("basic", basic):
+        compare(f"Batch, {name}, against OpenSpiel", trees, batch, spiel)
+        compare(f"Batch, {name}, against pgx's faster route", trees, batch, pgx)
+    compare("AEC env against PettingZoo", trees, aec, zoo)
+    compare("arena against OpenSpiel", trees, arena, spiel)
 
 
-def threads(repeats: int) -> None:
-    batches = [workloads.batch(peers.BATCH, "planner", count, 200_000) for count in (1, 2)]
-    one, two, arena_one, arena_two = measure(
-        [*batches, workloads.arena(1), workloads.arena(2)], repeats, time.perf_counter
-    )
-    compare("Batch, two threads against one, by the wall clock", two, one, "1.7")
-    compare("arena, two threads against one, by the wall clock", arena_two, arena_one, "1.7")
+def training(trees: Trees, _repeats: int) -> None:
+    with trees[0].worker() as call:
+        share = call(workloads.share_of_maskable_ppo, 50_000)
+    print(f"\nthe environment's share of MaskablePPO's time: {share:.0%}")
 
 
-def scaling(repeats: int) -> None:
-    sizes = (1024, 8192, 65_536)
-    small, _, large = measure([workloads.batch(games, "basic") for games in sizes], repeats)
-    compare("cost of a step at 65,536 games against 1,024", small, large, "at most 2")
-    for games in sizes:
-        tracemalloc.start()
-        batch = mexitrain_env.Batch(num_games=games, observation="basic")
-        print(
-            f"state of {batch.num_games:,} games: {tracemalloc.get_traced_memory()[0] / games:.0f} bytes each"
-        )
-        tracemalloc.stop()
+def startup(trees: Trees, repeats: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        caches: dict[str, str] = {}
+
+        def start(tree: Checkout, cold: bool) -> float:
+            if cold:
+                caches[tree.name] = tempfile.mkdtemp(dir=folder)
+            return starting.seconds_to_first_step(tree.environment | {"MEXITRAIN_CACHE": caches[tree.name]})
+
+        print_heading(["a new process's first Gymnasium step"], trees, "seconds")
+        for name, cold, turns in ("empty cache", True, repeats // 3), ("filled cache", False, repeats):
+            (row,) = in_turns([[partial(start, tree, cold) for tree in trees]], turns)
+            print_row([name], row, ".2f", row[::-1])
 
 
-def learners(repeats: int) -> None:
-    kinds = (workloads.single_env, workloads.vector_env)
-    measure([kind(opponents) for kind in kinds for opponents in ("strategist", "champion")], repeats)
-    print(f"the environment's share of MaskablePPO's time: {workloads.share_of_maskable_ppo(100_000):.0%}")
-
-
-def decisions(repeats: int) -> None:
-    tables = {
-        "the default table": mexitrain_env.Rules(),
-        "60 tiles of double-18": mexitrain_env.Rules(3, 18, 60),
-    }
-    for name, (table, rules) in itertools.product(("strategist", "champion"), tables.items()):
-        times = [1000 * seconds for seconds in workloads.seconds_to_choose(name, rules, 5 * repeats)]
-        print(f"{name} at {table}: {spread(times, '.3f')} ms; slowest of {len(times):,}: {max(times):.2f} ms")
-
-
-def startup(repeats: int) -> None:
-    cold, warm = workloads.seconds_to_first_step(repeats)
-    print(f"\na new process to its first step, cold: {cold:.1f} s; target 30")
-    print(f"a new process to its first step, warm: {spread(warm, '.2f')} s; target 2")
+def compiling(trees: Trees, repeats: int) -> None:
+    turns = [partial(starting.seconds_compiling_for_readme, tree.environment) for tree in trees]
+    (row,) = in_turns([turns], max(repeats // 6, 1))
+    print_heading(["compiling"], trees, "CPU seconds")
+    print_row(["all in the README's commands"], row, ".1f", row[::-1])
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (against_peers, threads, scaling, learners, decisions, startup)}
+    in_order = (batches, learners, bots, threads, scaling, against_peers, training, startup, compiling)
+    parts = {part.__name__: part for part in in_order}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("--beside", metavar="COMMIT", help="also run another commit of this clone, in turns")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--repeats", type=int, choices=range(3, 100), default=11, metavar="3..99")
+    parser.add_argument(
+        "--repeats",
+        type=int,
+        choices=range(3, 100),
+        default=11,
+        metavar="3..99",
+        help="turns of each workload; a cold start gets a third as many, and `compiling` a sixth",
+    )
     arguments = parser.parse_args()
     cores = os.sched_getaffinity(0)
-    for name in arguments.only:
-        os.sched_setaffinity(0, cores if name == "threads" else {max(cores)})
-        parts[name](arguments.repeats)
+    with checkouts(arguments.beside) as trees:
+        for name in arguments.only:
+            os.sched_setaffinity(0, cores if name == "threads" else {max(cores)})
+            parts[name](trees, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -1,65 +1,83 @@
-"""Play in mexitrain, for the speed benchmark."""
+"""Play in mexitrain, for the speed benchmark. What is timed beside another commit uses public names."""
 
 from __future__ import annotations
 
-import itertools
-import os
-import subprocess
-import sys
-import tempfile
+import functools
 import time
+import tracemalloc
+from collections.abc import Callable
 
 import gymnasium
+import numba
 import numpy as np
+import peers
 from peers import Workload
 
-from mexitrain_env import Batch, Game, Rules, load_bot
-from mexitrain_env.core.chance import below, derive
-from mexitrain_env.core.jit import kernel
-from mexitrain_env.core.machine import scratch
-from mexitrain_env.core.table import MAX_MOVES, Array
-from mexitrain_env.evaluation.arena import Arena
+import mexitrain_env
+from mexitrain_env import Batch, Game, Rules, View, load_bot
+from mexitrain_env.core.table import Array
 
 ENV_ID = "mexitrain_env:MexicanTrain-v0"
 
-_FIRST_STEP = (
-    "import mexitrain_env; env = mexitrain_env.env(); env.reset(seed=0);"
-    "env.step(env.last()[0]['action_mask'].argmax()); env.last()"
-)
+_prepared: list[Workload] = []
 
 
-@kernel
-def _pick_legal(masks: Array, seed: int, actions: Array) -> None:
+def prepare(maker: Callable[[], Workload]) -> tuple[str, int, int]:
+    """Keep a workload in this process, and run it once to leave compilation out."""
+    _prepared.append(load := maker())
+    load.run()
+    return load.name, load.observation, load.actions
+
+
+def rate(index: int, clock: Callable[[], float]) -> float:
+    began = clock()
+    steps = _prepared[index].run()
+    return steps / (clock() - began)
+
+
+@numba.njit
+def _pick_legal(masks: Array, draws: Array, actions: Array) -> None:
     """A uniformly random legal action from each mask. NumPy would take longer than the step itself."""
-    legal = scratch(MAX_MOVES, np.int64)
+    legal = np.empty(masks.shape[1] + 1, np.int64)
     for game in range(len(masks)):
         mask, count = masks[game], np.uint64(0)
         for action in range(len(mask)):
             legal[count] = action
             count += np.uint64(mask[action])
-        actions[game] = legal[below(derive(seed, game), np.int64(count))]  # type: ignore[arg-type]
+        actions[game] = legal[int(draws[game] * count)]
 
 
-def batch(games: int, observation: str, threads: int = 1, least_steps: int = 500_000) -> Workload:
-    played = Batch(Rules(), games, seed=0, observation=observation, skip_forced=False, threads=threads)
-    step, actions, seeds = played.reset(), np.zeros(games, np.int64), itertools.count()
+def batch(observation: str, skip_forced: bool, games: int = peers.BATCH, threads: int = 1) -> Workload:
+    played = Batch(Rules(), games, seed=0, observation=observation, skip_forced=skip_forced, threads=threads)
+    step, actions, rng = played.reset(), np.zeros(games, np.int64), np.random.default_rng(0)
 
-    def run(calls: int = max(least_steps // games, 1)) -> int:
+    def run(calls: int = (500_000 if observation == "basic" else 150_000) // games) -> int:
         nonlocal step
         for _ in range(calls):
-            _pick_legal(step.action_mask, next(seeds), actions)
+            _pick_legal(step.action_mask, rng.random(games), actions)
             step = played.step(actions)
         return calls * games
 
-    run(150)  # Until the games are at all stages of their rounds.
-    name = f"Batch of {games:,}, {observation}" + f", {threads} threads" * (threads > 1)
-    return Workload(name, played.layout.size, played.layout.actions, run)
+    run(150 if games == peers.BATCH else 60)  # Until the games are at all stages of their rounds.
+    name = f"Batch of {games:,}, {observation}, forced moves {'skipped' if skip_forced else 'shown'}"
+    return Workload(name + _with(threads), played.layout.size, played.layout.actions, run)
 
 
-def arena(threads: int = 1) -> Workload:
-    table = Arena([load_bot("strategist")] * 4, Rules(), seed=0, threads=threads)
-    name = "arena, four strategists" + f", {threads} threads" * (threads > 1)
-    return Workload(name, 0, 0, lambda: int(table.play(range(100)).steps.sum()))
+DEFAULT_BATCH = functools.partial(batch, "planner", True)
+BASIC_BATCH = functools.partial(batch, "basic", False)
+
+
+def bytes_per_game(games: int) -> float:
+    Batch(num_games=2, observation="basic")  # Leaves out what a first use imports and loads.
+    tracemalloc.start()
+    made = Batch(num_games=games, observation="basic")
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return held / made.num_games
+
+
+def aec() -> Workload:
+    return peers.aec("mexitrain AEC env", mexitrain_env.env(), 20_000)
 
 
 def single_env(opponents: str) -> Workload:
@@ -83,44 +101,94 @@ def vector_env(opponents: str) -> Workload:
     envs = gymnasium.make_vec(
         ENV_ID, 1024, opponents=opponents, on_illegal="raise", autoreset_mode="SameStep"
     )
-    actions, seeds = np.zeros(envs.num_envs, np.int64), itertools.count()
+    actions, rng = np.zeros(envs.num_envs, np.int64), np.random.default_rng(0)
     observations, info = envs.reset(seed=0)
 
-    def run() -> int:
+    def run(calls: int = 15) -> int:
         nonlocal info
-        for _ in range(20):
-            _pick_legal(info["action_mask"], next(seeds), actions)
+        for _ in range(calls):
+            _pick_legal(info["action_mask"], rng.random(envs.num_envs), actions)
             info = envs.step(actions)[-1]
-        return 20 * envs.num_envs
+        return calls * envs.num_envs
 
+    run(30)  # Until the games are at all stages of their rounds.
     name = f"vector env of 1,024 against {opponents}"
     return Workload(name, observations.shape[1], info["action_mask"].shape[1], run)
 
 
-def seconds_to_choose(name: str, rules: Rules, rounds: int) -> list[float]:
-    """For each of a bot's decisions with a choice, when it plays every seat."""
-    bot, seconds = load_bot(name), []
-    bot.choose(Game(rules, 0).view(0))  # Leaves compilation out.
-    for seed in range(rounds):
-        game = Game(rules, seed, only_round=0)
-        while not game.over:
-            view, began = game.view(game.seat), time.process_time()
-            move = bot.choose(view)
-            seconds += [time.process_time() - began] * (len(view.legal_moves()) > 1)
-            game.play(move)
+def arena() -> Workload:
+    """Every move counts as a step, as it does for the peers."""
+    from mexitrain_env.evaluation.arena import Arena
+
+    played = Arena([load_bot("strategist")] * 4, Rules(), seed=0, threads=1)
+    return Workload("arena, four strategists", 0, 0, lambda: int(played.play(range(100)).steps.sum()))
+
+
+def evaluation(name: str, threads: int = 1) -> Workload:
+    from mexitrain_env.evaluation import evaluate
+
+    bot, matches = load_bot(name), 600 if name == "strategist" else 200
+
+    def run() -> int:
+        evaluate(bot, "strategist", matches=matches, threads=threads)
+        return matches
+
+    return Workload(f"matches in evaluate, {name} against strategists" + _with(threads), 0, 0, run)
+
+
+def rollout() -> Workload:
+    """Self-play has no public name, so this needs a commit with these private ones."""
+    from mexitrain_env.bots import bot
+    from mexitrain_env.game.rules import new_tables
+    from mexitrain_training.selfplay import rollout
+
+    roster = getattr(bot, "pack", rollout.Roster)([load_bot("champion"), load_bot("strategist")])
+    lineups = np.tile(np.arange(8) % 2, (500, 1))
+    rounds = rollout.Rounds(new_tables(Rules(), len(lineups)), lineups, np.arange(len(lineups)))
+    name = "self-play decisions, two learners and two strategists"
+    return Workload(name, 0, 0, lambda: len(rollout.play_rounds(roster, rounds, 1).decisions))
+
+
+def choosing(name: str, huge: bool = False) -> Workload:
+    bot, views = load_bot(name), _decisions(huge, 1 if huge else 50)
+    views *= 1 if huge else 5
+
+    def run() -> int:
+        for view in views:
+            bot.choose(view)
+        return len(views)
+
+    return Workload(f"choose(view) by {name} at {table_name(huge)}", 0, 0, run)
+
+
+def seconds_to_choose(name: str, huge: bool, rounds: int) -> list[float]:
+    bot, views, seconds = load_bot(name), _decisions(huge, rounds), []
+    bot.choose(views[0])  # Leaves compilation out.
+    for view in views:
+        began = time.process_time()
+        bot.choose(view)
+        seconds.append(time.process_time() - began)
     return seconds
 
 
-def seconds_to_first_step(warm_starts: int) -> tuple[float, list[float]]:
-    """For a new process: with an empty cache, and then with the cache that it left."""
-    seconds = []
-    with tempfile.TemporaryDirectory() as cache:
-        for _ in range(1 + warm_starts):
-            began = time.perf_counter()
-            environment = os.environ | {"MEXITRAIN_CACHE": cache}
-            subprocess.run([sys.executable, "-c", _FIRST_STEP], env=environment, check=True)
-            seconds.append(time.perf_counter() - began)
-    return seconds[0], seconds[1:]
+def table_name(huge: bool) -> str:
+    return "60 tiles of double-18" if huge else "the default table"
+
+
+def _decisions(huge: bool, rounds: int) -> list[View]:
+    """Those with a choice, in rounds among strategists."""
+    strategist, views = load_bot("strategist"), []
+    for seed in range(rounds):
+        game = Game(Rules(3, 18, 60) if huge else Rules(), seed, only_round=0)
+        while not game.over:
+            view = game.view(game.seat)
+            views += [view] * (len(view.legal_moves()) > 1)
+            game.play(strategist.choose(view))
+    return views
+
+
+def _with(threads: int) -> str:
+    return f", {threads} threads" * (threads > 1)
 
 
 def share_of_maskable_ppo(steps: int) -> float:
