@@ -12,11 +12,6 @@ from .notation import Tile, decode_tile, encode_tile, full_set
 from .rules import Rules
 
 
-def deck_of(tiles: list[Tile]) -> bytes:
-    """A deal as the kernels store it."""
-    return np.array([encode_tile(tile) for tile in tiles], np.int16).tobytes()
-
-
 def tiles_of(deck: bytes) -> list[Tile]:
     return [decode_tile(code) for code in np.frombuffer(deck, np.int16).tolist()]
 
@@ -56,7 +51,7 @@ def _check_deal(rules: Rules, deal: Any, engine: int) -> bytes:
             f"it {' and '.join(found)}. A deal lists each tile of the double-{rules.max_pip} set once, "
             f"{'including' if rules.dealt_engine else 'except'} the engine, {engine}-{engine}"
         )
-    return deck_of(tiles)
+    return np.array([encode_tile(tile) for tile in tiles], np.int16).tobytes()
 
 
 def _some(tiles: list[Tile]) -> str:

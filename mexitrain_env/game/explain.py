@@ -26,7 +26,7 @@ def train_in_words(train: Train) -> str:
 def reason_against(view: View, move: Move, name: Callable[[Train], str] = train_in_words) -> str:
     """Why the mover may not make a move, as a clause. `name` says what a train is called."""
     if view.phase == "knock":
-        return "it is down to one tile, and must first knock or pass"
+        return "with one tile left, a knock or a pass comes first"
     if move.tile is not None and move.train is not None:
         return _against_play(view, move.tile, move.train, name)
     if move.kind == "knock":

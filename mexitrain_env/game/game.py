@@ -13,15 +13,15 @@ from ..errors import IllegalMove, MexitrainError
 from ..files import PathLike, read_json, write_atomically
 from . import stepping
 from .checks import check_integer, check_seed
-from .deals import check_deals, deck_of, tiles_of
+from .deals import check_deals, tiles_of
 from .explain import illegal_move
 from .notation import Move, Tile, decode_move, encode_move, tiles_in
-from .resample import resample_deal
 from .rules import Rules, new_arrays, rules_with
-from .view import View, moves_for
+from .sampling.dealer import deals_for
+from .snapshot import moves_for
+from .view import View
 
-# The mover, the move as a kernel integer, and what it showed (see `stepping.try_move`).
-Step = tuple[int, int, int]
+Step = tuple[int, int]  # the mover, and the move as a kernel integer
 
 
 class Game:
@@ -30,6 +30,10 @@ class Game:
     The `seed` decides the deals, whatever the players do. `deals` gives them outright, one list of
     tiles for each round; with a seed as well, it may stop short. `only_round` plays that round alone.
     """
+
+    # Only a game that was sampled from a view can lack its beginning.
+    _recordable = True
+    _laid_before: tuple[int, ...] | None = None  # its first round's plays, where the view had no history
 
     def __init__(
         self,
@@ -95,7 +99,7 @@ class Game:
     def history(self) -> list[list[tuple[int, Move]]]:
         """For each round begun, who made which move."""
         return [
-            [(seat, decode_move(move)) for seat, move, _ in steps] for steps in [*self._finished, self._steps]
+            [(seat, decode_move(move)) for seat, move in steps] for steps in [*self._finished, self._steps]
         ]
 
     def hand(self, seat: int) -> list[Tile]:
@@ -107,8 +111,11 @@ class Game:
     def view(self, seat: int) -> View:
         """All that this seat may know, and nothing else."""
         seat = self._check_seat(seat)
-        movers, moves, _ = zip(*self._steps, strict=True) if self._steps else ((), (), ())
-        return View(self._rules, seat, self._tables.tobytes(), self._hands[seat].copy(), moves, movers)
+        table, hand = self._tables.tobytes(), self._hands[seat].copy()
+        movers, moves = zip(*self._steps, strict=True) if self._steps else ((), ())
+        if self._laid_before is not None and not self._finished:
+            return View(self._rules, seat, table, hand, self._laid_before + moves)
+        return View(self._rules, seat, table, hand, moves, movers)
 
     def play(self, move: Move | str) -> None:
         """Make a move, given as a Move or its notation. An IllegalMove leaves the game as it was."""
@@ -128,21 +135,13 @@ class Game:
         The seat's view is the same, and so is every move made so far: a rival that had to draw
         gets no tile that it would then have had to play.
         """
-        seat = self._check_seat(seat)
-        rng = np.random.default_rng(check_seed(seed))
-        if self._over:
-            return self.clone()
-        events = [(mover, decode_move(move), shown) for mover, move, shown in self._steps]
-        deal = tiles_of(self._deck.tobytes())
-        twin = self.clone()
-        twin._seed = int(rng.integers(2**63))
-        deck = deck_of(resample_deal(self._rules, deal, events, seat, rng))
-        twin._decks, twin._steps = [*self._decks[: len(self._finished)], deck], []
-        twin._settle_deal()
-        twin._seat = int(twin._tables[0]["seat"])
-        # No new deal can block sooner: a block needs an empty boneyard and every train open to all.
-        for _, move, _ in self._steps:
-            twin._play_code(move)
+        view, seed, twin = self.view(seat), check_seed(seed), self.clone()
+        if not self._over:
+            deals = deals_for(view, seed)
+            # Unlike its view, a seat remembers which of its tiles it was dealt and which it drew.
+            deck = np.where(deals.owners == view.seat, self._deck, deals.decks[0])
+            twin._hands, twin._deck, twin._seed = deals.hands[0], deck, deals.later_seed
+            twin._decks = [*self._decks[: len(self._finished)], deck.tobytes()]
         return twin
 
     def finished_round(self, index: int) -> Game:
@@ -150,6 +149,10 @@ class Game:
         if not self._scores:
             raise MexitrainError("no round has finished yet")
         index = check_integer("index", index, -len(self._scores), len(self._scores) - 1) % len(self._scores)
+        if index == 0 and self._laid_before is not None:
+            raise MexitrainError(
+                "that round was sampled from a view with no history, so it cannot be replayed"
+            )
         game = Game(self._rules, deals=[tiles_of(self._decks[index])], only_round=self._rounds[index])
         for _, move in self.history[index]:
             game.play(move)
@@ -159,6 +162,11 @@ class Game:
         """The whole game so far, in plain JSON types. It reveals every hidden tile."""
         from .record import new_record  # It needs pydantic, which is slow to import.
 
+        if not self._recordable:
+            raise MexitrainError(
+                "this game was sampled from a view that does not tell how the match began, so it has no "
+                "record. Pickle it, or sample with game.resample(seat), which keeps the earlier rounds"
+            )
         only_round = self._rounds[0] if len(self._rounds) < self._rules.round_count else None
         deals = [tiles_of(deck) for deck in self._decks]
         moves = [[move for _, move in steps] for steps in self.history]
@@ -204,6 +212,23 @@ class Game:
         state = "over" if self._over else f"round {self._round}, seat {self._seat} to move"
         return f"<Game of {self._rules.players} players: {state}, totals {self.totals}>"
 
+    @classmethod
+    def _behind(cls, view: View, seed: int) -> Game:
+        """See `View.sample_game`."""
+        deals, game = deals_for(view, seed), object.__new__(cls)
+        game._rules, game._seed, game._tables = view.rules, deals.later_seed, view._tables.copy()
+        game._hands, game._deck, game._decks = deals.hands[0], deals.decks[0], [deals.decks.tobytes()]
+        game._seat, game._round, game._over = view.to_move, view.round, view.over
+        game._rounds = range(game._round, game._round + view.rounds_left + 1)
+        game._scores, game._finished, game._steps = [], [], []
+        if view._movers is None:
+            game._laid_before = tuple(view._moves)
+        else:
+            game._steps = list(zip(view._movers, view._moves, strict=True))
+        from_the_start = len(game._rounds) in (1, view.rules.round_count) and not any(view.totals)
+        game._recordable = from_the_start and view._movers is not None and not game._over
+        return game
+
     def _from_the_start(self) -> Game:
         """A new game with the same deals."""
         return Game.from_record(self.to_record() | {"moves": [], "scores": None, "checksum": None})
@@ -215,10 +240,10 @@ class Game:
 
     def _play_code(self, code: int) -> bool:
         """Make a move given as a kernel integer, and say whether it ended a round."""
-        move, seat, now, shown = stepping.try_move(self._tables, self._hands, self._deck, self._seed, code)
+        move, seat, now = stepping.try_move(self._tables, self._hands, self._deck, self._seed, code)
         if move == stepping.ILLEGAL:
             raise illegal_move(self.view(self._seat), decode_move(code))
-        self._steps.append((self._seat, move, shown))
+        self._steps.append((self._seat, move))
         if seat != stepping.NOBODY and now == self._round:
             self._seat = seat
             return False

@@ -10,23 +10,20 @@ from ..core.machine import scratch
 from ..core.match import advance, begin_match, deal
 from ..core.scoring import leading_seats
 from ..core.table import (
-    CHAIN,
     MAX_MOVES,
-    MAX_NUMBERS,
     OVER,
     Array,
+    Record,
     far_of,
     is_play,
     make_play,
     near_of,
     train_of,
 )
-from ..core.turn import wanted_numbers
 from ..encoding.actions import move_of
 
 ILLEGAL = -1
 NOBODY = -1
-TOOK_A_TILE = 1 << MAX_NUMBERS
 
 
 @kernel
@@ -40,23 +37,22 @@ def deal_again(tables: Array, hands: Array, deck: Array) -> None:
 
 
 @kernel
-def try_move(tables: Array, hands: Array, deck: Array, seed: int, move: int) -> tuple[int, int, int, int]:
-    """Make a move if it is legal, with its tile either way round.
-
-    Return the move as made or ILLEGAL, the next seat or NOBODY, the round, and what the move showed:
-    a bit for each number that the mover lacked, and TOOK_A_TILE.
-    """
-    table = tables[0]
+def near_end_first(table: Record, move: int) -> int:
+    """A move whose tile may have been given either way round."""
     if is_play(move) and near_of(move) != table.ends[train_of(move)]:
-        move = make_play(train_of(move), far_of(move), near_of(move))
+        return make_play(train_of(move), far_of(move), near_of(move))
+    return move
+
+
+@kernel
+def try_move(tables: Array, hands: Array, deck: Array, seed: int, move: int) -> tuple[int, int, int]:
+    """Make a move if it is legal. Return it as made or ILLEGAL, the next seat or NOBODY, and the round."""
+    table = tables[0]
+    move = near_end_first(table, move)
     if not is_legal(table, hands[table.seat], move):
-        return ILLEGAL, NOBODY, 0, 0
-    shown = 0 if is_play(move) or table.phase == CHAIN else wanted_numbers(table)
-    boneyard = table.boneyard
+        return ILLEGAL, NOBODY, 0
     advance(table, hands, deck, seed, move)
-    if table.boneyard < boneyard:
-        shown |= TOOK_A_TILE
-    return move, NOBODY if table.phase == OVER else table.seat, table.round + 0, shown
+    return move, NOBODY if table.phase == OVER else table.seat, table.round + 0
 
 
 @kernel

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from ..core.scoring import DOUBLE_BLANK_PENALTY
 from ..errors import MexitrainError
 from .notation import Tile, full_set
-from .view import View
+from .snapshot import Snapshot
 
 
 def require(condition: object, field: str, cause: str) -> None:
@@ -19,7 +19,15 @@ def require(condition: object, field: str, cause: str) -> None:
         raise MexitrainError(f"{field}: {cause}")
 
 
-def check_counts(view: View) -> None:
+def check_nobody_is_out(view: Snapshot) -> None:
+    uncovered = view.phase == "turn" and view.pending_double is not None
+    owes_a_cover = view.rules.cover_last_double and uncovered and view.boneyard
+    for seat, held in enumerate(view.hand_sizes):
+        in_play = held or (owes_a_cover and seat == view.to_move)
+        require(in_play or view.over, "hand_sizes", "a seat with no tiles has ended the round")
+
+
+def check_counts(view: Snapshot) -> None:
     rules, taken = view.rules, tiles_taken(view)
     dealt = f"each seat was dealt {rules.tiles_each} tiles"
     fix = "Check the counts and the trains, or set hand_size in the rules"
@@ -45,7 +53,7 @@ def check_counts(view: View) -> None:
     require(sum(view.totals) <= finished * pips, "totals", f"{finished} finished rounds cannot score so much")
 
 
-def check_phase(view: View) -> None:
+def check_phase(view: Snapshot) -> None:
     mover, pending, trains = view.to_move, view.pending_double, view.trains
     require(
         pending in (None, "m", mover, *view.open_trains),
@@ -76,26 +84,32 @@ def check_phase(view: View) -> None:
         require(not view.rounds_left, "rounds_left", "no round follows a game that is over")
 
 
-def check_turn(view: View, turn: int) -> None:
-    players = view.rules.players
-    due = (view.round + turn) % players
-    require(due == view.to_move, "turn", f"turn {turn} of this round is seat {due}'s, not {view.to_move}'s")
+def check_turn(view: Snapshot, turn: int) -> None:
+    rules, players, mover = view.rules, view.rules.players, view.to_move
+    starter = mover - turn if rules.dealt_engine else view.round
+    due = (starter + turn) % players
+    require(due == mover, "turn", f"turn {turn} of this round is seat {due}'s, not {mover}'s")
     require(turn < players or view.phase != "chain", "turn", "an opening chain comes only in a first turn")
     for seat in seats_that_moved(view):
-        require((seat - view.round) % players <= turn, "turn", f"seat {seat} has moved before its first turn")
+        require((seat - starter) % players <= turn, "turn", f"seat {seat} has moved before its first turn")
+    require(
+        turn >= players or not (rules.own_train_first and view.trains["m"]),
+        "turn",
+        "under own_train_first, nobody plays on the Mexican train in a first turn",
+    )
 
 
-def seats_that_moved(view: View) -> list[int]:
+def seats_that_moved(view: Snapshot) -> list[int]:
     """The seats that have visibly had a turn in this round."""
-    trains, markers = view.trains, view.open_trains
+    trains, markers, dealt = view.trains, view.open_trains, view.rules.tiles_each
     return [
         seat
         for seat, held in enumerate(view.hand_sizes)
-        if trains[seat] or seat in markers or held != view.rules.tiles_each
+        if trains[seat] or seat in markers or (held < dealt - 1 if view.rules.dealt_engine else held != dealt)
     ]
 
 
-def check_draws(view: View, draws: list[int]) -> None:
+def check_draws(view: Snapshot, draws: list[int]) -> None:
     total, taken = sum(draws), tiles_taken(view)
     require(
         total <= taken,  # It may be less: a penalty tile is not a draw, and evidence may be partial.
@@ -104,14 +118,14 @@ def check_draws(view: View, draws: list[int]) -> None:
     )
 
 
-def check_streaks(view: View, streaks: list[int]) -> None:
+def check_streaks(view: Snapshot, streaks: list[int]) -> None:
     trains = view.trains
     for seat, streak in enumerate(streaks):
         laid = len(trains[seat])
         require(streak <= laid, f"evidence.own_streak[{seat}]", f"that train has only {laid} tiles")
 
 
-def check_may_hold(view: View, may_hold: list[list[int]]) -> None:
+def check_may_hold(view: Snapshot, may_hold: list[list[int]]) -> None:
     hand, sizes = view.hand, view.hand_sizes
     for number, count in _showing(hand).items():
         bound = may_hold[view.seat][number]
@@ -139,10 +153,10 @@ def check_may_hold(view: View, may_hold: list[list[int]]) -> None:
         )
 
 
-def tiles_taken(view: View) -> int:
+def tiles_taken(view: Snapshot) -> int:
     """How many tiles have left the boneyard."""
     rules = view.rules
-    return rules.set_size - 1 - rules.players * rules.tiles_each - view.boneyard
+    return rules.deck_size - rules.players * rules.tiles_each - view.boneyard
 
 
 def _showing(tiles: Iterable[Tile]) -> Counter[int]:

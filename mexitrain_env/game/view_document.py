@@ -1,4 +1,4 @@
-"""A view as other programs and people write it: its schema, and how it becomes a View."""
+"""A view as other programs and people write it: its schema, and how it is read."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 
+from ..core.history import MAX_ROUND_MOVES
 from ..core.legal import needs_cover
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, NO_TRAIN, Record
 from ..errors import MexitrainError, shown
@@ -16,8 +17,10 @@ from .checks import is_integer
 from .notation import Move, Tile, Train, encode_move, masks_of, train_index
 from .rules import Rules, new_tables
 from .rules_document import RulesDocument
-from .view import PHASES, VIEW_VERSION, View
+from .snapshot import PHASES, VIEW_VERSION, Snapshot
 from .view_checks import require
+from .view_guesses import guess_after_knock, guess_turn
+from .view_history import with_history
 
 Item = TypeVar("Item")
 
@@ -59,6 +62,10 @@ TileCount: Any = _up_to(MAX_TILES)
 Turns: Any = _up_to(10_000)
 Version: Any = Annotated[_up_to(VIEW_VERSION, least=1), BeforeValidator(_known_version)]
 Total: Any = _up_to(100_000)
+AnyMove = Annotated[
+    int, PlainValidator(encode_move), WithJsonSchema({"type": "string", "examples": ["12-5@m"]})
+]
+History: Any = Annotated[list[tuple[Seat, AnyMove]], Field(max_length=MAX_ROUND_MOVES)]
 
 
 class Evidence(Document):
@@ -100,11 +107,14 @@ class ViewDocument(Document):
     boneyard: TileCount | None = Field(None, description="Tiles left to draw. By default, all the others.")
     totals: PerSeat[Total] | None = Field(None, description="Each seat's score over the finished rounds.")
     evidence: Evidence = Evidence.model_construct()
+    history: History | None = Field(
+        None, description="Every move of this round, as [seat, move]. It settles `turn` and `evidence`."
+    )
 
     def model_post_init(self, _context: Any) -> None:
-        self.to_view()
+        self.to_snapshot()
 
-    def to_view(self) -> View:
+    def to_snapshot(self) -> Snapshot:
         rules = self.rules.to_rules()
         self._check_seats(rules)
         tables = new_tables(rules, 1)
@@ -117,11 +127,17 @@ class ViewDocument(Document):
         table["phase"] = PHASES.index(self.phase)
         self._set_evidence(table, rules)
         hand = np.array(masks_of(self.hand, rules.max_pip + 1), np.int32)
-        view = View(rules, self.seat, tables.tobytes(), hand, [encode_move(play) for play in plays])
-        view._table["turn"] = turn = self._guess_turn(view) if self.turn is None else self.turn
+        view = Snapshot(rules, self.seat, tables.tobytes(), hand, [encode_move(play) for play in plays])
+        view._table["turn"] = turn = guess_turn(view) if self.turn is None else self.turn
         if self.evidence.draws is None:  # A marker shows a draw, as far as there were tiles to draw.
             view._table["draws"][view.open_trains[: max(view_checks.tiles_taken(view), 0)]] = 1
         self._check_could_be_real(view, turn)
+        if self.history is not None:
+            stated = {"turn": self.turn, "pending_double": self.pending_double}
+            stated |= {f"evidence.{name}": values for name, values in self.evidence}
+            return with_history(view, self.history, [name for name in stated if stated[name] is not None])
+        if self.phase == "knock":
+            view._table["after_play"] = guess_after_knock(view, self.evidence.own_streak)
         return view
 
     def _check_seats(self, rules: Rules) -> None:
@@ -177,7 +193,6 @@ class ViewDocument(Document):
             "hand_sizes",
             f"gives seat {self.seat} {sizes[self.seat]} tiles, but hand lists {held}",
         )
-        require(self.phase == "over" or all(sizes), "hand_sizes", "a seat with no tiles has ended the round")
         rest = rules.set_size - 1 - laid - sum(sizes)
         require(rest >= 0, "hand_sizes", f"the hands and the table have {-rest} more tiles than the set")
         require(
@@ -209,15 +224,8 @@ class ViewDocument(Document):
             require(self.pending_double in (None, pending), "pending_double", actual)
         table["pending"] = NO_TRAIN if pending is None else train_index(pending)
 
-    def _guess_turn(self, view: View) -> int:
-        """A later lap of the table, unless nothing shows that the mover's first turn is behind it."""
-        players, mover = view.rules.players, view.to_move
-        place = (mover - self.round) % players
-        later = any((seat - self.round) % players > place for seat in view_checks.seats_that_moved(view))
-        own = self.trains[mover] or mover in self.open_trains
-        return place + (players if (later or own) and self.phase != "chain" else 0)
-
-    def _check_could_be_real(self, view: View, turn: int) -> None:
+    def _check_could_be_real(self, view: Snapshot, turn: int) -> None:
+        view_checks.check_nobody_is_out(view)
         view_checks.check_counts(view)
         view_checks.check_phase(view)
         view_checks.check_turn(view, turn)

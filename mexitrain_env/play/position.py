@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 from ..errors import MexitrainError
 from ..files import PathLike, read_toml
 from ..game.rules_document import RulesDocument
+from ..game.snapshot import Snapshot
 from ..game.view import View
 from ..game.view_document import PerSeat, Pip, Seat, Tiles, ViewDocument
 
@@ -37,8 +38,10 @@ class _PositionDocument(ViewDocument):
     trains: PerSeat[TypedTiles]
     mexican: TypedTiles = []  # noqa: RUF012 (pydantic copies it)
 
-    def to_view(self) -> View:
-        return ViewDocument.to_view(self.model_copy(update={"rules": self._rules(), "round": self._round()}))
+    def to_snapshot(self) -> Snapshot:
+        return ViewDocument.to_snapshot(
+            self.model_copy(update={"rules": self._rules(), "round": self._round()})
+        )
 
     def _rules(self) -> RulesDocument:
         if "players" in self.rules.model_fields_set:
@@ -63,4 +66,4 @@ class _PositionDocument(ViewDocument):
 
 
 def read_position(path: PathLike) -> View:
-    return _PositionDocument.read(read_toml(path), str(path)).to_view()
+    return View.of(_PositionDocument.read(read_toml(path), str(path)).to_snapshot())

@@ -150,7 +150,8 @@ class Games:
         rounds_behind = int(self.tables[game]["round"]) - copy.round
         newest = int(self.episodes[game]["log"])
         for log in range(newest - rounds_behind, newest + 1):
-            for move in self._events(game, log, copy.round)["move"][len(copy._steps) :].tolist():
+            made = len(copy.view(copy.seat)._moves)
+            for move in self._events(game, log, copy.round)["move"][made:].tolist():
                 copy._play_code(move)
         return copy
 

@@ -27,7 +27,7 @@ def position(*hands, trains=None, markers=(), boneyard="...", first_turn=False, 
             assert tile.near == table["ends"][train_index(train)]
             table["ends"][train_index(train)] = tile.far
             table["lengths"][train_index(train)] += 1
-            game._steps.append((0, encode_move(Move("play", tile, train)), 0))
+            game._steps.append((0, encode_move(Move("play", tile, train))))
             laid.append(tile.high_first())
     for seat, hand in enumerate(map(tiles, hands)):
         game._hands[seat] = masks_of(hand, top + 1)

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from mexitrain_env import Game, Rules
-from mexitrain_env.game.rules import HOUSE_RULES, SETS
+from mexitrain_env.core.declarations import RULES, SWITCHES
+from mexitrain_env.game.rules import SETS
 
 seeds = st.integers(0, 2**32)
 
@@ -22,13 +23,15 @@ def examples(count):
 def any_rules(draw, sets=SETS, most_rounds=2):
     players, max_pip = draw(st.integers(2, 8)), draw(st.sampled_from(sets))
     most = ((max_pip + 1) * (max_pip + 2) // 2 - 1) // players
-    sizes = st.integers(1, most) | st.just(most)
+    on = {name for name in SWITCHES if draw(st.booleans())}
+    on = {name for name in on if on.isdisjoint(RULES[name].conflicts)}
+    sizes = st.integers(1 + ("dealt_engine" in on), most) | st.just(most)
     return Rules(
         players,
         max_pip,
         hand_size=draw(sizes if max_pip == 6 and players > 4 else st.none() | sizes),
         rounds=draw(st.integers(1, most_rounds)),
-        **{name: draw(st.booleans()) for name in HOUSE_RULES},
+        **dict.fromkeys(on, True),
     )
 
 

@@ -8,24 +8,26 @@ import pytest
 from hypothesis import given
 
 from mexitrain_env import Game, IllegalMove, Rules, Tile
+from mexitrain_env.core.declarations import RULES, SWITCHES
 from mexitrain_env.game.notation import full_set
-from mexitrain_env.game.rules import HOUSE_RULES
 from tests.core.reference import Match
 from tests.core.strategies import any_rules, examples, random_play, seeds
 
 
 def compare_with_reference(rules, seed, reference_rules=None):
     rng = random.Random(seed)
-    deals = [
-        rng.sample([tile for tile in full_set(rules.max_pip) if tile != (engine, engine)], rules.set_size - 1)
-        for engine in range(rules.max_pip, rules.max_pip - rules.round_count, -1)
-    ]
+    deals = []
+    for engine in range(rules.max_pip, rules.max_pip - rules.round_count, -1):
+        tiles = [tile for tile in full_set(rules.max_pip) if rules.dealt_engine or tile != (engine, engine)]
+        deals.append(rng.sample(tiles, len(tiles)))
     game, match = Game(rules, deals=deals), Match(reference_rules or rules, deals)
     while not match.over:
         view, table = game.view(game.seat), match.round
         assert (game.seat, sorted(map(str, game.legal_moves()))) == (match.seat, match.legal)
         assert (set(view.open_trains), view.pending_double) == (table.open, table.double_on)
         assert (set(view.hand), view.boneyard) == (set(table.hands[match.seat]), len(table.boneyard))
+        assert view.hand_sizes == list(map(len, table.hands))
+        assert view.engine_laid_by == (table.starter if rules.dealt_engine else None)
         move = rng.choice(match.legal)
         game.play(move)
         match.play(move)
@@ -38,19 +40,20 @@ def test_the_engine_agrees_with_the_reference(rules, seed):
     compare_with_reference(rules, seed)
 
 
-@pytest.mark.parametrize("switches", list(itertools.product([False, True], repeat=4)))
-def test_they_agree_on_full_matches_under_every_mix_of_house_rules(switches):
+def test_they_agree_under_every_mix_of_switches():
     # The smallest set meets dead doubles, knocks and blocks most often.
-    for players in (2, 3, 4):
-        compare_with_reference(Rules(players, 6, **dict(zip(HOUSE_RULES, switches, strict=True))), players)
+    mixes = (mix for size in range(len(SWITCHES) + 1) for mix in itertools.combinations(SWITCHES, size))
+    for seed, mix in enumerate(mixes):
+        if not any(other in mix for name in mix for other in RULES[name].conflicts):
+            compare_with_reference(Rules(2 + seed % 3, 6, **dict.fromkeys(mix, True)), seed)
 
 
-@pytest.mark.parametrize("rule", HOUSE_RULES)
-def test_the_comparison_notices_each_house_rule(rule):
+@pytest.mark.parametrize("rule", SWITCHES)
+def test_the_comparison_notices_each_switch(rule):
     rules = Rules(players=3, max_pip=6)
     with pytest.raises(AssertionError):
         for seed in range(10):
-            compare_with_reference(rules, seed, dataclasses.replace(rules, **{rule: True}))
+            compare_with_reference(dataclasses.replace(rules, **{rule: True}), seed, rules)
 
 
 @examples(40)

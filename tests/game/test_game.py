@@ -44,7 +44,7 @@ def seven_to_cover():
         (
             lambda: after(position("12-5 5-4", "1-1", knock=True), "12-5@0"),
             "5-4@0",
-            "must first knock or pass",
+            "a knock or a pass comes first",
         ),
         (lambda: in_a_chain(), "12-4@m", "an opening chain goes on its own train only"),
         (lambda: in_a_chain(), "draw", "there is no draw in an opening chain"),

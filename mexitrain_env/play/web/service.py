@@ -137,7 +137,7 @@ def service_routes(rivals: Rivals) -> APIRouter:
     async def choose_move(request: Request) -> MoveAnswer:
         """Ask a rival for its move in the view given. Nothing is kept between requests."""
         asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
-        name, view = rivals.offer.name_of(asked.rival), asked.view.to_view()
+        name, view = rivals.offer.name_of(asked.rival), View.of(asked.view.to_snapshot())
         _check_has_a_move(view)
         try:
             return await rivals.ask(name, view.rules, lambda player: answer(player, view))
