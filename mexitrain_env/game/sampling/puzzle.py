@@ -61,7 +61,7 @@ def room_in(puzzle: Record, group: int, own: bool) -> int:
 def settle_forced_tiles(puzzle: Record) -> bool:
     """Place for good each tile that has only one group to go to, list the others, and say if all have one."""
     for tile in range(puzzle.tiles):
-        puzzle.loose[tile] = tile
+        puzzle.loose[tile], puzzle.group_of[tile] = tile, NOWHERE
     puzzle.loose_tiles, before = puzzle.tiles, -1
     while puzzle.loose_tiles != before:
         before, puzzle.loose_tiles = puzzle.loose_tiles, 0
