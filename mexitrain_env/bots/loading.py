@@ -32,9 +32,16 @@ def _shipped(name: str) -> Player:
         return _read(path, name, False, None)
 
 
+def _grandmaster() -> Player:
+    from .search import Grandmaster  # It loads other bots from here.
+
+    return Grandmaster()
+
+
 _MAKERS: dict[str, Callable[[], Player]] = {
     **{name: functools.partial(Bot, versioned) for name, versioned in PLAIN_NAMES.items()},
     **{name: functools.partial(_shipped, name) for name in SHIPPED_RIVALS},
+    "grandmaster": _grandmaster,
 }
 BUILT_IN = tuple(_MAKERS)
 
