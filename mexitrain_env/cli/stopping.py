@@ -8,6 +8,7 @@ A second Ctrl-C is left to the system, which ends it at once.
 from __future__ import annotations
 
 import _thread
+import atexit
 import contextlib
 import ctypes
 import dataclasses
@@ -119,6 +120,7 @@ def watchdog() -> Iterator[None]:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
     own_status: list[int] = []
+    atexit.register(_skip_teardown, own_status)  # The last to be registered runs first, so this comes late.
     threading.Thread(target=_watch, args=(signals, own_status), daemon=True).start()
     try:
         yield
@@ -130,11 +132,19 @@ def watchdog() -> Iterator[None]:
         writer.close()
 
 
+def _skip_teardown(own_status: list[int]) -> None:
+    """With torch loaded, Python takes seconds to free its modules, and no watchdog can run meanwhile."""
+    if requested() and own_status:
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(own_status[0])
+
+
 def _watch(signals: socket.socket, own_status: list[int]) -> None:
-    with signals:
-        while (received := signals.recv(1)) and received[0] not in _SIGNALS:
-            pass
+    while (received := signals.recv(1)) and received[0] not in _SIGNALS:
+        pass
     if not received:
+        signals.close()  # After a signal it stays open, or Python would complain of the next one.
         return
     _stop.signal = _stop.signal or received[0]
     time.sleep(_SAME_PRESS)

@@ -67,7 +67,13 @@ def test_results_are_waited_for(monkeypatch):
     with Forked(ENDLESS) as command:
         wait_until(lambda: "stuck" in command.stderr)
         command.send(signal.SIGINT)
-        assert command.wait() == 130 and json.loads(command.stdout)["matches"] >= 4
+        time.sleep(0.2)
+        command.send(signal.SIGTERM)  # Only a second Ctrl-C gives them up.
+        assert (
+            command.wait() == 130
+            and "Traceback" not in command.stderr
+            and json.loads(command.stdout)["matches"] >= 4
+        )
 
 
 def test_a_second_ctrl_c_waits_for_nothing(monkeypatch):
