@@ -112,8 +112,8 @@ def _description_in(model: Any, source: str) -> _Description:
         isinstance(text, str) and len(text) <= MAX_TEXT_BYTES for text in stored.values()
     ):
         raise MexitrainError(
-            f"{source}: is an ONNX model with no mexitrain metadata to say what it reads: it is foreign, or cut "
-            "off. Write it with mexitrain_training.policies.save_rival, or run it inside a mexitrain_env.Policy"
+            f"{source}: is an ONNX model with no mexitrain metadata to say what it reads: it is foreign, or "
+            "cut off. Write it with mexitrain_training.policies.save_rival, or run it inside a Policy"
         )
     data = {key: parse_json(text.encode(), f"{source}: its metadata's {key}") for key, text in stored.items()}
     version = data.get("export_version")

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import click
 
-from mexitrain_env.bots.loading import SHIPPED_RIVALS, load_rival
-from mexitrain_env.bots.rival_file import save_rival
-from mexitrain_env.bots.run_folder import BEST_RIVAL, list_checkpoints
+from mexitrain_env.bots.importing import names_code
+from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_bot
+from mexitrain_env.bots.network_policy import NetworkPolicy
+from mexitrain_env.bots.onnx_file import OnnxPolicy
+from mexitrain_env.bots.player import Player
+from mexitrain_env.bots.run_folder import policy_files
 from mexitrain_env.cli.naming import check_output, force_option, short_name
 from mexitrain_env.errors import MexitrainError
 from mexitrain_env.files import write_atomically
 
-from .javascript import javascript_module
-from .onnx_model import onnx_model
-
-_FORMATS = ("safetensors", "js", "onnx")
-_BY_SUFFIX = {f".{name}": name for name in _FORMATS} | {".mjs": "js"}
+from .formats import BY_SUFFIX, FORMATS, only_as_onnx, write_rival
 
 
 @click.command()
@@ -31,32 +31,69 @@ _BY_SUFFIX = {f".{name}": name for name in _FORMATS} | {".mjs": "js"}
 @click.option(
     "--format",
     "asked",
-    type=click.Choice(_FORMATS, case_sensitive=False),
+    type=click.Choice(FORMATS, case_sensitive=False),
     help="The kind of file.  [default: by the suffix of --out, or else safetensors]",
 )
+@click.option("--trust", is_flag=True, help="Let a zip with a custom policy run its code.")
+@click.option(
+    "--normalizer",
+    metavar="FILE",
+    help="The saved VecNormalize that a zip was trained under. The export then holds its statistics.",
+)
 @force_option
-def command(source: str, out: Path | None, asked: str | None, force: bool) -> None:
+def command(
+    source: str, out: Path | None, asked: str | None, trust: bool, normalizer: str | None, force: bool
+) -> None:
     """Write a rival as one file: for Python, for JavaScript or as ONNX.
 
-    RIVAL is a run folder, a checkpoint, a rival file, a MaskablePPO .zip or a shipped rival's name.
-    A checkpoint's trainer state is left out.
+    RIVAL is a shipped rival's name, a run folder, a checkpoint, a rival file, a MaskablePPO zip, an ONNX
+    export, or module:attribute for what as_policy gave. Any network can be written as ONNX, and a move
+    scorer or a plain MLP in the other formats too. A checkpoint's trainer state is left out.
 
     \b
     Example:
       mexitrain export runs/quick --out quick.safetensors
       mexitrain export champion --format js
-      mexitrain export champion --out champion.onnx
+      mexitrain export model.zip --normalizer stats.pkl --out mine.onnx
     """
-    rival = load_rival(source)
+    player = load_bot(source, trust=trust, normalizer=normalizer)
+    if player.rival is None and not isinstance(player, NetworkPolicy):
+        raise _not_a_network(source.strip(), player)
     if out is None:
-        out = Path(f"{short_name(source)}.{asked or 'safetensors'}")
+        name = source.strip().rpartition(":")[2] if names_code(source) else short_name(source)
+        out = Path(f"{name}.{asked or 'safetensors'}")
     chosen = _format_for(out, asked)
-    check_output(out, force, *_files_behind(source))
-    if chosen == "safetensors":
-        save_rival(out, rival)
+    check_output(out, force, *_files_behind(source), *([Path(normalizer)] if normalizer else []))
+    checksum = _write(player, out, chosen)
+    click.echo(f"Wrote {out}: {out.stat().st_size / 1000:,.0f} kB, checksum {checksum[:12]}")
+
+
+def _write(player: Any, out: Path, chosen: str) -> str:
+    if player.rival is not None:
+        write_rival(player.rival, out, chosen)
+        return player.rival.checksum
+    if isinstance(player, OnnxPolicy):
+        if chosen != "onnx":
+            raise only_as_onnx(f"{player.name}: is not a move scorer or a plain MLP", chosen)
+        write_atomically(out, player.content)
+        return str(player.checksum)
+    from ..policies.saving import write_network  # The only other kind of network is torch's.
+
+    return write_network(player, out, chosen)
+
+
+def _not_a_network(source: str, player: Player) -> MexitrainError:
+    if source.lower() in BUILT_IN and not player.is_compiled:
+        fault, command = "searches before it moves, which no exported file can do", "mexitrain serve"
+    elif not names_code(source):
+        fault, command = "is hand-written and has no network", "mexitrain serve"
     else:
-        write_atomically(out, javascript_module(rival) if chosen == "js" else onnx_model(rival))
-    click.echo(f"Wrote {out}: {out.stat().st_size / 1000:,.0f} kB, checksum {rival.checksum[:12]}")
+        fault = "is not a network from mexitrain_training.policies.as_policy"
+        command = f"mexitrain serve --rival {source}"
+    return MexitrainError(
+        f"{source} {fault}, so it cannot be exported. Any program can ask for its moves through the move "
+        f"service: run `{command}`. The built-in rivals that can be exported are {', '.join(SHIPPED_RIVALS)}"
+    )
 
 
 def _files_behind(source: str) -> list[Path]:
@@ -64,11 +101,13 @@ def _files_behind(source: str) -> list[Path]:
     path, name = Path(source), source.strip().lower()
     if name in SHIPPED_RIVALS:
         return [Path(str(resources.files("mexitrain_checkpoints")), f"{name}.safetensors")]
-    return [path, path / BEST_RIVAL, *list_checkpoints(path).values()]
+    if names_code(source):
+        return [Path(source.strip().rpartition(":")[0].removesuffix(".py") + ".py")]
+    return [path, *policy_files(path)]
 
 
 def _format_for(out: Path, asked: str | None) -> str:
-    implied = _BY_SUFFIX.get(out.suffix.lower())
+    implied = BY_SUFFIX.get(out.suffix.lower())
     if asked and implied and asked != implied:
         raise MexitrainError(
             f"{out}: its suffix means {implied}, but --format is {asked}. Change one of them"
@@ -76,6 +115,6 @@ def _format_for(out: Path, asked: str | None) -> str:
     chosen = asked or implied
     if chosen is None:
         raise MexitrainError(
-            f"{out}: its name gives no format. End it in {', '.join(_BY_SUFFIX)}, or add --format"
+            f"{out}: its name gives no format. End it in {', '.join(BY_SUFFIX)}, or add --format"
         )
     return chosen

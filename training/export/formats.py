@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.errors import MexitrainError
 from mexitrain_env.files import PathLike, write_atomically
 
 from .javascript import javascript_module
@@ -18,3 +19,10 @@ def write_rival(rival: Rival, path: PathLike, chosen: str) -> None:
         save_rival(path, rival)
     else:
         write_atomically(path, javascript_module(rival) if chosen == "js" else onnx_model(rival))
+
+
+def only_as_onnx(fault: str, chosen: str) -> MexitrainError:
+    return MexitrainError(
+        f"{fault}, so it cannot be written as {chosen}. Use .onnx, which holds any network. "
+        "A web page can play that through the move service: see mexitrain serve"
+    )

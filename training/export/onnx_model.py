@@ -17,16 +17,11 @@ from .description import describe
 _OPSET, _IR_VERSION = 13, 7
 
 
-def needs_onnx() -> Any:
+def onnx_model(rival: Rival) -> bytes:
     try:
         import onnx
     except ImportError:
         raise missing_extra("Exporting to ONNX", "onnx") from None
-    return onnx
-
-
-def onnx_model(rival: Rival) -> bytes:
-    onnx = needs_onnx()
     from mexitrain_env.bots.onnx_graph import rival_graph
 
     opsets = [onnx.helper.make_opsetid("", _OPSET)]

@@ -53,7 +53,7 @@ class MoveScorer(nn.Module):
         if layout is None or layout.observation != self.observation:
             raise MexitrainError(
                 f"this MoveScorer reads the {self.observation} observation, but was given "
-                f"{in_words(layout) if layout else f'rows of {size} numbers'}. Give both the same observation="
+                f"{in_words(layout) if layout else f'rows of {size} numbers'}. Give both one observation="
             )
         places, rows = legal_rows(observations, layout)
         scores = self.scorer(rows)

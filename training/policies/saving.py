@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import importlib.util
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,17 +21,17 @@ from mexitrain_env.bots.onnx_file import MAX_ONNX_BYTES, parse_onnx
 from mexitrain_env.bots.player import Player
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.core.table import Array
-from mexitrain_env.errors import shown
+from mexitrain_env.errors import missing_extra, shown
 from mexitrain_env.files import PathLike, write_atomically
 from mexitrain_env.game.rules import rules_with
 
-from ..export.formats import BY_SUFFIX, write_rival
-from ..export.onnx_model import any_network_model, needs_onnx
+from ..export.formats import BY_SUFFIX, only_as_onnx, write_rival
+from ..export.onnx_model import any_network_model
 from ..sb3.weights import NotPlain, rival_from_scorer
 from .move_scorer import MoveScorer
 from .positions import sample_views
 from .torch_policy import TorchPolicy
-from .tracing import EXPORTERS, traced
+from .tracing import traced
 
 _EXAMPLE_ROWS = 5  # The exporter is shown a batch of a size that is not among those checked.
 _CHECKED_BATCHES = (1, 2, 13, 240)
@@ -49,9 +51,9 @@ def save_rival(
 
     Any network can be written as `.onnx`. A MoveScorer, a ScorerPolicy or a stock MlpPolicy can also be
     `.safetensors`, or `.js` for JavaScript. `rules` are those that it was trained on; by default, the
-    usual ones for its table. Nothing is written unless the result scores real positions as the network does.
+    usual ones for its table. Nothing is written unless it scores real positions as the network does.
     """
-    chosen = BY_SUFFIX.get(Path(path).suffix.lower()) if isinstance(path, str | Path) else None
+    chosen = BY_SUFFIX.get(Path(path).suffix.lower()) if isinstance(path, str | os.PathLike) else None
     if chosen is None:
         raise MexitrainError(f"the path must end in one of {', '.join(BY_SUFFIX)}, not {shown(path)}")
     if not isinstance(network, TorchPolicy):
@@ -66,21 +68,23 @@ def save_rival(
 def write_network(policy: TorchPolicy, path: PathLike, chosen: str, rules: Rules | None = None) -> str:
     """Return the checksum of the rival that was written."""
     module = policy.forward.module
-    if rules is None and (policy.layout or isinstance(module, MoveScorer)):
-        rules = rules_of(policy.layout) if policy.layout else getattr(module, "rules", None)
+    if rules is None and policy.layout:
+        rules = rules_of(policy.layout)
+    elif rules is None and isinstance(module, MoveScorer):
+        rules = module.rules
     rules = rules_with(rules)
-    policy.check_table(rules)
+    try:
+        policy.check_table(rules)
+    except MexitrainError as error:
+        raise MexitrainError(f"{error}. save_rival takes the table as rules=") from error
     check = _Check(policy, sample_views(rules, sum(_CHECKED_BATCHES), _STRIDE))
     try:
         rival = _plain_rival(policy, rules)
         if difference := check.difference(player_of(str(path), rival)):
             raise NotPlain(f"does more than its layers do: alone they give {difference}")
-    except NotPlain as error:
+    except MexitrainError as error:
         if chosen != "onnx":
-            raise MexitrainError(
-                f"{policy.name}: {error}, so it cannot be written as {chosen}. Write it as .onnx, which holds "
-                "any network. A page can play that through the move service: see mexitrain serve"
-            ) from None
+            raise only_as_onnx(f"{policy.name}: {error}", chosen) from None
         content, checksum = _any_network(policy, rules, str(path), check)
         write_atomically(path, content)
         return checksum
@@ -100,33 +104,34 @@ def _plain_rival(policy: TorchPolicy, rules: Rules) -> Rival:
 
 
 def _any_network(policy: TorchPolicy, rules: Rules, path: str, check: _Check) -> tuple[bytes, str]:
-    needs_onnx()
-    too_large = MexitrainError(
-        f"{path}: would be over the limit of {MAX_ONNX_BYTES:,} bytes for an ONNX rival"
-    )
-    if 4 * sum(weights.numel() for weights in policy.forward.module.parameters()) > MAX_ONNX_BYTES:
-        raise too_large
+    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+        raise missing_extra("Exporting a torch network", "train")
+    _check_size(path, 4 * sum(weights.numel() for weights in policy.forward.module.parameters()))
     example = _Views(check.views[:_EXAMPLE_ROWS]).observe(policy.observation)[0]
-    faults = []
-    for exporter in EXPORTERS:
-        try:
-            content = any_network_model(traced(policy, example, exporter), policy.observation, rules)
-            exported = parse_onnx(content, "its export", "that was exported")
-            difference = check.difference(exported)
-        except FAULTS as error:
-            faults.append(
-                describe_fault(error if isinstance(error, MexitrainError) else error.__cause__ or error)
-            )
-            continue
-        if len(content) > MAX_ONNX_BYTES:
-            raise too_large
-        if not difference:
-            return content, str(exported.checksum)
-        faults.append(f"its export gives {difference}")
-    raise MexitrainError(
-        f"{policy.name}: cannot be written as ONNX: {faults[0]}. Its forward must use torch's operations alone, "
-        "with no chance and no Python branch on the values or the number of its rows. As it is, commands can "
-        "play it as module:attribute, where that attribute comes from as_policy"
+    try:
+        content = any_network_model(traced(policy, example), policy.observation, rules)
+        exported = parse_onnx(content, "its export", "that was exported")
+        difference = check.difference(exported)
+    except MexitrainError as error:
+        raise _not_exportable(policy, str(error)) from error
+    except FAULTS as error:  # The exporter's own error is a page of advice, and its cause is the fault.
+        raise _not_exportable(policy, describe_fault(error.__cause__ or error)) from error
+    if difference:
+        raise _not_exportable(policy, f"its export gives {difference}")
+    _check_size(path, len(content))
+    return content, str(exported.checksum)
+
+
+def _check_size(path: str, size: int) -> None:
+    if size > MAX_ONNX_BYTES:
+        raise MexitrainError(f"{path}: would be over the limit of {MAX_ONNX_BYTES:,} bytes for an ONNX rival")
+
+
+def _not_exportable(policy: TorchPolicy, fault: str) -> MexitrainError:
+    return MexitrainError(
+        f"{policy.name}: cannot be written as ONNX: {fault.rstrip('.')}. It must be a module that "
+        "torch.export takes: no TorchScript, no chance, and no Python branch on the values or the number of "
+        "its rows. As it is, commands can play it as module:attribute, where as_policy made that attribute"
     )
 
 

@@ -31,7 +31,7 @@ _SWITCHING_MODES = threading.RLock()
 def as_policy(
     network: Any, observation: str | None = None, name: str | None = None, *, normalizer: Any = None
 ) -> Policy:
-    """A player from a MaskablePPO model, or a torch module from observations (n, size) to scores (n, actions).
+    """A player from a MaskablePPO model, or a module from observations (n, size) to scores (n, actions).
 
     It plays the best legal action by the live weights: `copy.deepcopy(policy)` is a frozen snapshot. The
     network runs in eval mode with no gradients, on its own device and dtype, and is left as it was found.

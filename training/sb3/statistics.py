@@ -71,8 +71,8 @@ def looks_raw(observations: Array, layout: Layout) -> bool:
 def warn_of_no_normalizer(name: str) -> tuple[str]:
     """Say so on stderr, and return it as the player's notes."""
     note = (
-        f"{name} was trained under VecNormalize, but its statistics were not given, so this is not the policy "
-        "that was trained. Pass the file from VecNormalize.save as --normalizer (normalizer= in Python)."
+        f"{name} was trained under VecNormalize, but its statistics were not given, so this is not the "
+        "policy that was trained. Pass its saved file as --normalizer (normalizer= in Python)."
     )
     logging.getLogger(__name__).warning("Warning: %s", note)
     return (note,)
@@ -93,6 +93,6 @@ def _read_wrapper(path: PathLike) -> SimpleNamespace:
         return wrapper
     except Exception:
         raise MexitrainError(
-            f"{path}: is not a whole VecNormalize file for one vector of observations: it is cut off, damaged "
-            "or of another kind. Save it again with envs.save(path)"
+            f"{path}: is not a whole VecNormalize file for one vector of observations: it is cut off, "
+            "damaged or of another kind. Save it again with envs.save(path)"
         ) from None

@@ -99,8 +99,8 @@ class _Archive:
         except Exception:  # The decompressors and parsers each fail in their own ways.
             if any(member.endswith("/data.pkl") for member in members):
                 raise MexitrainError(
-                    f"{self.name}: was written by torch, and does not say what its network reads. Load it into "
-                    "your module, and give that to as_policy or save_rival, from mexitrain_training.policies"
+                    f"{self.name}: was written by torch, and does not say what its network reads. Load it "
+                    "into your module, and give that to as_policy or save_rival (mexitrain_training.policies)"
                 ) from None
             raise self._damaged() from None
         if algorithm:
