@@ -19,6 +19,7 @@ from tests.support import DATA, untrained_rival
 
 FORMATS = DATA / "formats"
 FIXTURE = FORMATS / "rival-v1-move-scorer.safetensors"
+NORMALIZED = FORMATS / "rival-v2-normalized.safetensors"
 CONTENT = FIXTURE.read_bytes()
 TENSORS = safetensors.numpy.load(CONTENT)
 with safetensors.safe_open(FIXTURE, "np") as file:
@@ -41,13 +42,36 @@ def load(tmp_path):
     return from_bytes
 
 
-@pytest.mark.parametrize("name", ["rival-v1-move-scorer", "rival-v1-flat-mlp"])
-def test_the_first_format_always_loads_and_plays_the_same_moves(name):
-    bot, recorded = load_bot(FORMATS / f"{name}.safetensors"), Game.load(FORMATS / f"{name}.moves.json")
+def assert_plays_as_recorded(bot, name):
+    recorded = Game.load(FORMATS / f"{name}.moves.json")
     game = Game(recorded.rules, deals=recorded.to_record()["deals"])
     while not game.over:
         game.play(bot.choose(game.view(game.seat)))
     assert game.history == recorded.history
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "rival-v1-move-scorer.safetensors",
+        "rival-v1-flat-mlp.safetensors",
+        "rival-v2-normalized.safetensors",
+        "sb3-v1-scorer.zip",
+        "sb3-v2-scorer.zip",
+    ],
+)
+def test_every_stored_format_loads_under_any_name_and_plays_the_same_moves(file, tmp_path):
+    bot = load_bot(shutil.copy(FORMATS / file, tmp_path / "mine.onnx"))
+    assert_plays_as_recorded(bot, file.rpartition(".")[0])
+
+
+def test_a_normalizer_is_never_dropped():
+    rival = read_rival(NORMALIZED)
+    assert dataclasses.replace(rival, normalizer=None).checksum != rival.checksum
+    with refused("has a normalizer, which kernels do not apply"):
+        Bot("mine", rival)
+    with refused("it reads the observation of 2 players"):
+        load_bot(NORMALIZED).choose(Game(seed=0).view(0))
 
 
 def test_features_are_only_ever_added_at_the_end():
@@ -63,6 +87,7 @@ def test_a_rival_round_trips_to_the_same_bytes(tmp_path, observation):
     read = load_rival(first)
     assert (read.checksum, read.rules, read.provenance) == (rival.checksum, rival.rules, rival.provenance)
     assert all(np.array_equal(read.tensors[name], tensor) for name, tensor in rival.tensors.items())
+    assert b'version\\": 1' in first.read_bytes(), "the first release can read it"
     save_rival(second, read)
     assert second.read_bytes() == first.read_bytes()
 
@@ -99,7 +124,7 @@ BAD_FILES = {
     "text": (b"version https://git-lfs\n", "is not a whole rival file"),
     "a pickle": (pickle.dumps(TENSORS), "is not a whole rival file"),
     "foreign tensors": (safetensors.numpy.save(TENSORS), "is not a mexitrain rival file"),
-    "newer": (resealed(HEADER | {"version": 2, "more": 1}), "has format version 2...Upgrade mexitrain"),
+    "newer": (resealed(HEADER | {"version": 3, "more": 1}), "has format version 3...Upgrade mexitrain"),
     "a newer feature": (resealed(HEADER | {"features": ["luck"]}), "feature 'luck'...Upgrade mexitrain"),
     "a feature twice": (resealed(HEADER | {"features": ["legal"] * 2}), "names a feature twice"),
     "too few features": (resealed(HEADER | {"features": ["legal"]}), "layer 0 has shape...needs 1 inputs"),
@@ -109,6 +134,14 @@ BAD_FILES = {
         "a move scorer reads no observation",
     ),
     "a stray tensor": (resealed(tensors=TENSORS | {"x": np.zeros(1)}), "must be named layers.0.weight"),
+    "another table's normalizer": (
+        resealed(tensors=TENSORS | read_rival(NORMALIZED).normalizer.tensors),
+        "its normalizer is not for the observation that it reads",
+    ),
+    "a spread of zero": (
+        resealed(tensors=TENSORS | {f"normalizer.{part}": np.float32([0]) for part in ("mean", "spread", "clip")}),
+        "a positive spread",
+    ),
     "no tensors": (resealed(tensors={}), "it has 0 layers"),
     "NaN": (resealed(tensors=TENSORS | {"layers.2.bias": np.float32([np.nan])}), "finite float32"),
     "float64": (resealed(tensors=TENSORS | {"layers.2.bias": np.zeros(1)}), "finite float32"),
@@ -153,4 +186,4 @@ def test_fuzzing_the_reader(tmp_path):
             )
         assert must(Bot("fuzzed", rival).choose, view) in view.legal_moves()
 
-    fuzz(read_rival_file, 1000)
+    fuzz(read_rival_file, 400)

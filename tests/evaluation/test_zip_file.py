@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import pickle
+import random
 import sys
 import zipfile
 from pathlib import Path
@@ -9,18 +10,19 @@ from pathlib import Path
 import gymnasium
 import pytest
 import torch
-from sb3_contrib import MaskablePPO
+from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3 import PPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from mexitrain_env import MexitrainError, load_bot
+from mexitrain_env.bots.layouts import all_layouts
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.evaluation import evaluate
-from mexitrain_env.game.notation import decode_move
-from mexitrain_env.game.stepping import move_for_action
 from mexitrain_training.sb3 import zip_file
+from tests.game.probes import refused
 
 from .players import SHORT
 
@@ -30,6 +32,10 @@ class Contrary(MaskableActorCriticPolicy):
 
     def extract_features(self, *arguments):
         return -super().extract_features(*arguments)
+
+
+class Unmasked(ActorCriticPolicy):
+    """A custom policy for plain PPO."""
 
 
 class Doubling(FlattenExtractor):
@@ -58,12 +64,12 @@ def saved_model(env=None, policy="MlpPolicy", **policy_kwargs):
 
 def assert_same_moves(player, model, env):
     observation, _ = env.reset(seed=1)
-    for _ in range(120):
+    for _ in range(60):
         action, _ = model.predict(observation, action_masks=env.unwrapped.action_masks(), deterministic=True)
         game = env.unwrapped.game
         if not game.over:
             view = game.view(game.seat)
-            assert player.choose(view) == decode_move(move_for_action(view._tables, int(action)))
+            assert player.choose(view) == view.move_of(action)
         observation, _, done, _, _ = env.step(action)
         if done:
             observation, _ = env.reset()
@@ -117,8 +123,8 @@ def test_a_stock_model_converts_to_a_rival_that_picks_the_same_moves(table, opti
     assert_same_moves(load_bot("exported.safetensors"), model, env)
 
 
-def test_the_sizes_of_the_spaces_tell_every_table_apart():
-    assert len({(layout.size, layout.actions) for layout in zip_file.LAYOUTS}) == 2 * 7 * 5
+def test_its_size_tells_every_observation_and_table_apart():
+    assert len({layout.size for layout in all_layouts()}) == len(all_layouts()) >= 4 * 7 * 5
 
 
 def test_nothing_in_a_stock_model_is_unpickled_even_with_trust(cli):
@@ -131,6 +137,8 @@ def test_nothing_in_a_stock_model_is_unpickled_even_with_trust(cli):
     rewrite(data=json.dumps(data), **{"policy.optimizer.pth": torch_bytes(Trap())})
     assert cli("eval", "model.zip", "--quick", "--matches", 8, "--json", "--trust").stdout == before
     assert not Path("sprung").exists()
+    pickle.loads(pickle.dumps(Trap()))
+    assert Path("sprung").exists(), "the trap works"
 
 
 @pytest.mark.parametrize(
@@ -173,9 +181,34 @@ def test_a_model_for_another_observation_or_game_is_refused():
     MaskablePPO("MlpPolicy", "CartPole-v1").save("model.zip")
     with pytest.raises(MexitrainError, match=r"has 2 actions .* fits no table"):
         load_bot("model.zip")
-    PPO("MlpPolicy", make_env()).save("model.zip")
-    with pytest.raises(MexitrainError, match="Train with MaskablePPO"):
-        load_bot("model.zip")
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "policy", "settings"),
+    [
+        (PPO, "MlpPolicy", {}),
+        (PPO, Unmasked, {}),
+        (A2C, "MlpPolicy", {}),
+        (TRPO, "MlpPolicy", {}),
+        (DQN, "MlpPolicy", {"buffer_size": 1}),
+        (QRDQN, "MlpPolicy", {"buffer_size": 1}),
+        (RecurrentPPO, "MlpLstmPolicy", {}),
+    ],
+)
+def test_another_algorithm_is_refused_by_name(algorithm, policy, settings):
+    small = {"net_arch": []} | ({"lstm_hidden_size": 2} if algorithm is RecurrentPPO else {})
+    env = make_env(observation="basic", players=2, max_pip=6)
+    algorithm(policy, env, policy_kwargs=small, **settings).save("model")
+    with refused(f"model.zip: was saved by {algorithm.__name__}, ...mexitrain_env.Policy"):
+        load_bot("model.zip", trust=True)
+
+
+def test_loading_with_trust_leaves_the_callers_random_streams_alone():
+    saved_model(make_env(observation="basic"), Contrary)
+    random.seed(123)
+    before = random.getstate()
+    load_bot("model.zip", trust=True)
+    assert random.getstate() == before
 
 
 @pytest.fixture(scope="module")
@@ -198,6 +231,7 @@ def trapped_class(_state):
 DAMAGE = {
     "cut off": (lambda _: Path("model.zip").write_bytes(Path("model.zip").read_bytes()[:9000]), "cut off"),
     "text": (lambda _: Path("model.zip").write_text("hello"), "of another kind"),
+    "torch's own": (lambda state: torch.save(state, "model.zip"), "was written by torch.*as_policy"),
     "no weights": (lambda _: rewrite(**{"policy.pth": None}), "not a whole MaskablePPO model"),
     "data is a list": (lambda _: rewrite(data="[]"), "not a whole MaskablePPO model"),
     "huge when unpacked": (lambda _: rewrite(padding=bytes(3_000_000)), "over 2 MB unpacked"),

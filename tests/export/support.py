@@ -37,7 +37,7 @@ def views_of(rules, count, with_a_choice=False):
 
 def views_for(rival, count):
     """Views from every table at which a rival can play."""
-    if rival.architecture == "flat_mlp":
+    if rival.layout:
         return views_of(rival.rules, count)
     unusual = [*views_of(LARGE_HANDS, 30), *views_of(NO_BONEYARD, 60)]
     return [*unusual, *(view for rules in TABLES for view in views_of(rules, count // len(TABLES)))]

@@ -13,8 +13,9 @@ from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.cli.main import main
 from mexitrain_training.export.javascript import javascript_module
 from mexitrain_training.export.onnx_model import onnx_model
-from tests.support import untrained_rival
+from tests.support import DATA, untrained_rival
 
+NETWORK = DATA / "formats" / "export-v2-any-network.onnx"
 RUN = Path("mi año")
 BEST, CHECKPOINT = RUN / BEST_RIVAL, checkpoint_path(RUN, 5)
 
@@ -60,6 +61,9 @@ def test_the_format_comes_from_the_flag_or_the_suffix(options, written, encode):
         ([RUN, "--out", "a.txt"], "gives no format"),
         ([RUN, "--out", "a.js", "--format", "onnx"], "its suffix means js"),
         (["strategist", "--out", "a.js"], "has no network"),
+        (["tests.evaluation.players:FirstMove", "--out", "a.onnx"], "serve --rival tests.evaluation.players"),
+        ([NETWORK, "--out", "a.js"], "Use .onnx"),
+        (["champion", "--normalizer", "stats.pkl"], "takes no normalizer"),
         (["champoin", "--out", "a.js"], "Did you mean 'champion'?"),
         ([RUN, "--out", BEST, "--force"], "being read"),
         ([RUN, "--out", CHECKPOINT, "--force"], "being read"),
@@ -75,6 +79,13 @@ def test_a_refusal_says_why_and_changes_nothing(arguments, reason):
     result = export(*arguments)
     assert (result.exit_code, files()) == (1, before)
     assert reason in result.output
+
+
+def test_an_onnx_export_can_be_exported_again():
+    assert export(RUN, "--out", "a.onnx").exit_code == export("a.onnx", "--format", "js").exit_code == 0
+    assert Path("a.js").read_bytes() == javascript_module(untrained_rival(1))
+    assert export(NETWORK, "--out", "b.onnx").exit_code == 0
+    assert Path("b.onnx").read_bytes() == NETWORK.read_bytes()
 
 
 def test_force_replaces_another_file():
@@ -99,6 +110,6 @@ from mexitrain_env.cli.main import main
 for name in ["a.safetensors", "a.js", "a.onnx"]:
     main(["export", "champion", "--out", name], standalone_mode=name == "a.onnx")
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=600)
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
     assert sorted(path.name for path in Path().glob("a.*")) == ["a.js", "a.safetensors"]
-    assert done.stderr.strip().endswith('pip install ".[train]"')
+    assert done.stderr.strip().endswith('pip install ".[onnx]"')

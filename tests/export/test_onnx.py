@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -6,27 +7,31 @@ import pytest
 
 from mexitrain_env import Bot, Game, MexitrainError, load_bot
 from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.network_policy import player_of
 from mexitrain_training.export import network_inputs
 from mexitrain_training.export.onnx_model import onnx_model
 from tests.export.support import RIVALS, views_for
+from tests.support import DATA, untrained_rival
 
 
-def action_of(view, move):
-    players, numbers = view.rules.players, view.rules.max_pip + 1
-    if move.kind != "play":
-        return (players + 1) * numbers + ["draw", "pass", "knock"].index(move.kind)
-    return (players if move.train == "m" else (move.train - view.seat) % players) * numbers + move.tile.far
+NORMALIZED = load_rival(DATA / "formats" / "rival-v2-normalized.safetensors")
+ALL = RIVALS | {
+    "champion": load_rival("champion"),
+    "normalized scorer": NORMALIZED,
+    "normalized mlp": dataclasses.replace(
+        untrained_rival(0, "planner", NORMALIZED.rules), normalizer=NORMALIZED.normalizer
+    ),
+}
 
 
-@pytest.mark.parametrize("kind", [*RIVALS, "champion"])
-def test_onnxruntime_gives_the_rivals_scores(kind):
-    rival = RIVALS.get(kind) or load_rival(kind)
-    bot, session = Bot(kind, rival), onnxruntime.InferenceSession(onnx_model(rival))
+@pytest.mark.parametrize("rival", ALL.values(), ids=ALL)
+def test_onnxruntime_gives_the_rivals_scores(rival):
+    bot, session = player_of("mine", rival), onnxruntime.InferenceSession(onnx_model(rival))
     for view in views_for(rival, 300):
         (scores,) = session.run(["scores"], {"inputs": network_inputs(bot, view)})
         moves, expected = view.legal_moves(), dict(bot.rank(view))
-        if rival.architecture == "flat_mlp":
-            scores = scores[0, [action_of(view, move) for move in moves]]
+        if rival.layout:
+            scores = scores[0, [view.action_of(move) for move in moves]]
         np.testing.assert_allclose(scores, [expected[move] for move in moves], atol=1e-4, strict=False)
 
 

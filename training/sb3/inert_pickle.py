@@ -27,6 +27,9 @@ class StandIn:
     def __setstate__(self, state: Any) -> None:
         self.state = state
 
+    def __call__(self, *_arguments: Any) -> StandIn:
+        return StandIn()
+
     def _ignore(self, *_arguments: Any) -> None:
         """A pickle fills a container, such as an OrderedDict, through these methods."""
 
