@@ -19,9 +19,10 @@ def all_layouts() -> tuple[Layout, ...]:
 
 
 @functools.cache
-def layout_of_size(size: int) -> Layout | None:
-    """No two observations or tables have the same size."""
-    return next((layout for layout in all_layouts() if layout.size == size), None)
+def layout_of_size(size: int, likely: str | None = None) -> Layout | None:
+    """No two tables have the same size of one observation. Between observations, the `likely` one wins."""
+    fitting = (layout for layout in all_layouts() if layout.size == size)
+    return min(fitting, key=lambda layout: layout.observation != likely, default=None)
 
 
 def layout_at(rules: Rules, observation: str) -> Layout:

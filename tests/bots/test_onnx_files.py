@@ -102,7 +102,9 @@ def test_a_bad_file_gets_a_one_line_reason(path, spoil, reason, tmp_path):
 
 def test_a_network_that_is_not_what_its_metadata_says_is_refused():
     for reason, content in {
-        "reads the basic observation of 2 players...names the planner": edited(NETWORK, observation="planner"),
+        "reads the basic observation of 2 players...names the planner": edited(
+            NETWORK, observation="planner"
+        ),
         "names the basic observation of 3 players": edited(NETWORK, rules={"players": 3}),
         "another version of the basic observation": edited(NETWORK, features=["hand"]),
         "onnxruntime cannot run it...Guess": edited(NETWORK, reseal_with_no_such_operator),

@@ -139,7 +139,9 @@ BAD_FILES = {
         "its normalizer is not for the observation that it reads",
     ),
     "a spread of zero": (
-        resealed(tensors=TENSORS | {f"normalizer.{part}": np.float32([0]) for part in ("mean", "spread", "clip")}),
+        resealed(
+            tensors=TENSORS | {f"normalizer.{part}": np.float32([0]) for part in ("mean", "spread", "clip")}
+        ),
         "a positive spread",
     ),
     "no tensors": (resealed(tensors={}), "it has 0 layers"),

@@ -17,11 +17,12 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from mexitrain_env import MexitrainError, load_bot
-from mexitrain_env.bots.layouts import all_layouts
+from mexitrain_env.bots.layouts import all_layouts, layout_of_size
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.sb3 import zip_file
+from mexitrain_training.sb3.spaces import layout_of_spaces
 from tests.game.probes import refused
 
 from .players import SHORT
@@ -123,8 +124,11 @@ def test_a_stock_model_converts_to_a_rival_that_picks_the_same_moves(table, opti
     assert_same_moves(load_bot("exported.safetensors"), model, env)
 
 
-def test_its_size_tells_every_observation_and_table_apart():
-    assert len({layout.size for layout in all_layouts()}) == len(all_layouts()) >= 4 * 7 * 5
+def test_every_table_and_observation_is_told_by_its_spaces_or_by_its_size_and_kind():
+    assert len(all_layouts()) >= 4 * 7 * 5
+    for layout in all_layouts():
+        assert layout_of_spaces((layout.size,), layout.actions, "env") == layout
+        assert layout_of_size(layout.size, layout.observation) == layout
 
 
 def test_nothing_in_a_stock_model_is_unpickled_even_with_trust(cli):

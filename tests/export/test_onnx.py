@@ -13,7 +13,6 @@ from mexitrain_training.export.onnx_model import onnx_model
 from tests.export.support import RIVALS, views_for
 from tests.support import DATA, untrained_rival
 
-
 NORMALIZED = load_rival(DATA / "formats" / "rival-v2-normalized.safetensors")
 ALL = RIVALS | {
     "champion": load_rival("champion"),

@@ -111,7 +111,9 @@ def test_a_model_that_lost_its_normalizer_says_so(caplog):
 
 def test_a_network_for_another_table_or_observation_is_refused_before_any_game():
     with refused("mine raised...(n, 1688)...Its first layer fits the planner observation of 2 players"):
-        gymnasium.make_vec("mexitrain_env:MexicanTrain-v0", 2, opponents=as_policy(own_network(), name="mine"))
+        gymnasium.make_vec(
+            "mexitrain_env:MexicanTrain-v0", 2, opponents=as_policy(own_network(), name="mine")
+        )
     with refused("Linear returned the shape (2, 5)...scores of shape (n, 24)"):
         evaluate(as_policy(nn.Linear(PLANNER.size, 5)), rules=SMALL)
     with refused("its forward returned a tuple"):
@@ -129,7 +131,9 @@ def test_bad_arguments_are_refused():
         "must be a torch module or a MaskablePPO model": lambda: as_policy("model.zip"),
         "unknown observation 'plan'": lambda: as_policy(own_network(), "plan"),
         "reads the planner observation, not 'basic'": lambda: as_policy(model, "basic"),
-        "reads the features observation, not 'planner'": lambda: as_policy(MoveScorer("features"), normalizer=envs),
+        "reads the features observation, not 'planner'": lambda: as_policy(
+            MoveScorer("features"), normalizer=envs
+        ),
         "normalizer must be a VecNormalize": lambda: as_policy(model, normalizer=envs.venv),
         "PPO is not MaskablePPO...Policy": lambda: as_policy(PPO("MlpPolicy", envs, n_steps=16)),
         "a row for each move, not 'basic'": lambda: MoveScorer("basic"),

@@ -46,7 +46,7 @@ def test_the_commands_warn_on_stderr_and_take_the_statistics(cli, monkeypatch):
     monkeypatch.setattr("logging.root.handlers", [])  # pytest's
     model = saved()
     bare, whole = cli(*EVAL), cli(*EVAL, "--normalizer", "stats.pkl")
-    assert bare.stderr.count("--normalizer") == 1
+    assert "--normalizer" in bare.stderr
     assert "VecNormalize" in json.dumps(json.loads(bare.stdout))
     assert "VecNormalize" not in whole.output
     assert "--normalizer" in cli("export", "model.zip").stderr

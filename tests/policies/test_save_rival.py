@@ -64,7 +64,10 @@ def test_a_move_scorer_is_a_rival_for_any_table(cli):
         "mine = as_policy(scorer)\n"
     )
     cli("export", "nets:mine")
-    assert "being read" in cli("export", "nets:mine", "--out", "nets.py", "--format", "js", "--force", status=1).stderr
+    assert (
+        "being read"
+        in cli("export", "nets:mine", "--out", "nets.py", "--format", "js", "--force", status=1).stderr
+    )
     live, saved = load_bot("nets:mine"), load_bot("mine.safetensors")
     assert saved.is_compiled
     for view in [*views_of(Rules(), 50), *views_of(SMALL, 50)]:
@@ -81,7 +84,11 @@ def test_what_cannot_be_written_is_refused(monkeypatch):
         "is not a MoveScorer...Use .onnx": (own_network(), "mine.safetensors", {}),
         "does more than its layers do": (hooked, "mine.js", {}),
         "wider than 1024": (MoveScorer(hidden=[1025]), "mine.js", {}),
-        "this MLP reads the history one...move service": (trained_model(observation="history"), "mine.js", {}),
+        "this MLP reads the history one...move service": (
+            trained_model(observation="history"),
+            "mine.js",
+            {},
+        ),
         "fits the planner observation of 2 players...rules=": (own_network(), "mine.onnx", {"rules": None}),
         "rules must be a Rules object": (own_network(), "mine.onnx", {"rules": 2}),
         "returned NaN": (broken, "mine.onnx", {}),

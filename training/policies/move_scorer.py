@@ -49,7 +49,7 @@ class MoveScorer(nn.Module):
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         size = int(observations.shape[-1])
-        layout = layout_of_size(size)
+        layout = layout_of_size(size, self.observation)
         if layout is None or layout.observation != self.observation:
             raise MexitrainError(
                 f"this MoveScorer reads the {self.observation} observation, but was given "

@@ -48,7 +48,7 @@ class TorchPolicy(NetworkPolicy):
         is_model = layout is not None
         if is_model and normalizer is None:
             normalizer = getattr(network, "_vec_normalize_env", None)
-        statistics = None if normalizer is None else statistics_of(normalizer, layout)
+        statistics = None if normalizer is None else statistics_of(normalizer, layout, observation)
         layout = layout or (statistics and statistics.layout)
         own = module.observation if isinstance(module, MoveScorer) else layout and layout.observation
         for claim in (observation, layout and layout.observation):

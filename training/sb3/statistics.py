@@ -34,7 +34,7 @@ class Statistics(NamedTuple):
             return Normalizer(*(np.array(part, np.float32) for part in parts))
 
 
-def statistics_of(source: Any, layout: Layout | None) -> Statistics | None:
+def statistics_of(source: Any, layout: Layout | None, observation: str | None = None) -> Statistics | None:
     """They must be for `layout`, if that is given. A VecNormalize that scales only rewards has none."""
     if isinstance(source, Statistics):
         return source
@@ -48,7 +48,7 @@ def statistics_of(source: Any, layout: Layout | None) -> Statistics | None:
     if not wrapper.norm_obs:
         return None
     shape = np.shape(getattr(wrapper.obs_rms, "mean", None))
-    own = layout_of_size(shape[0]) if len(shape) == 1 else None
+    own = layout_of_size(shape[0], layout.observation if layout else observation) if len(shape) == 1 else None
     if own is None or layout not in (None, own):
         wanted = f", but the network reads {in_words(layout)}" if layout else ""
         raise MexitrainError(

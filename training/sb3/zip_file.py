@@ -44,7 +44,6 @@ _STOCK_EXTRACTOR = "<class 'stable_baselines3.common.torch_layers.FlattenExtract
 _OTHER_ALGORITHMS = {
     "n_quantiles": "QRDQN",
     "exploration_fraction": "DQN",
-    "_last_lstm_states": "RecurrentPPO",
     "cg_max_steps": "TRPO",
     "n_delta": "ARS",
     "top_quantiles_to_drop_per_net": "TQC",
@@ -167,6 +166,8 @@ class _Archive:
             ) from error
 
     def _other_algorithm(self) -> str | None:
+        if self._policy[:1] == ["sb3_contrib.common.recurrent.policies"]:
+            return "RecurrentPPO"
         algorithm = next((name for key, name in _OTHER_ALGORITHMS.items() if key in self._data), None)
         # MaskablePPO has PPO's settings, and differs in its policy and its buffer.
         classes = [self._policy, _names_in(self._data.get("rollout_buffer_class"))]
