@@ -56,19 +56,20 @@ class _Array(np.ndarray[Any, Any]):
 
 class _Record:
     _fields: Any
+    dtype: Any
 
     def __init__(self, fields: np.void) -> None:
-        vars(self)["_fields"] = fields
+        vars(self).update(_fields=fields, dtype=fields.dtype)
 
     def __repr__(self) -> str:
-        return repr({name: self[name] for name in self._fields.dtype.names})
+        return repr({name: self[name] for name in self.dtype.names})
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self._fields.dtype.fields:
+        if name not in self.dtype.fields:
             raise AttributeError(name)
         return _seen(self._fields[name])
 
     def __setitem__(self, name: str, value: Any) -> None:
-        self._fields[name] = _stored(value, self._fields.dtype[name])
+        self._fields[name] = _stored(value, self.dtype[name])
 
     __getattr__, __setattr__ = __getitem__, __setitem__
