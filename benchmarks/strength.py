@@ -8,13 +8,13 @@ from __future__ import annotations
 import sys
 
 from mexitrain_env import Rules
+from mexitrain_env.core.declarations import PRESETS, SWITCHES
 from mexitrain_env.evaluation import Evaluation, evaluate
-from mexitrain_env.game.rules import HOUSE_RULES
 
 TABLES = {
     **{f"{players} players": Rules(players=players) for players in (2, 3, 6, 8)},
     **{f"double-{max_pip}": Rules(max_pip=max_pip) for max_pip in (6, 9, 15, 18)},
-    **{f"`{name}`": Rules.from_dict({name: True}) for name in HOUSE_RULES},
+    **{f"`{name}`": Rules.from_dict({name: True}) for name in (*SWITCHES, *PRESETS)},
 }
 MATCHES, SEED = 4000, 1
 

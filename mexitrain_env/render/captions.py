@@ -47,7 +47,8 @@ def status(view: View, names: Sequence[str]) -> str:
         return f"{out[0]} went out" if out else "The round is blocked"
     pending = view.pending_double
     if pending is None or view.phase == "knock":
-        return f"{names[view.to_move]} {_TASKS[view.phase]}"
+        at_home = view.rules.own_train_first and view.first_turn and view.phase in ("turn", "drawn")
+        return f"{names[view.to_move]} {_TASKS[view.phase]}{', on their own train' if at_home else ''}"
     number = view.ends[pending]
     return f"{names[view.to_move]} to cover the {number}-{number} on {train_in_words(pending)}"
 

@@ -4,12 +4,16 @@ import functools
 import itertools
 
 from mexitrain_env import Game, Rules, load_bot
-from tests.support import TABLES, untrained_rival
+from mexitrain_env.core.declarations import SWITCHES
+from tests.support import TABLES, TABLETOP_TABLES, untrained_rival
 
 # Hands this large exhaust the chain search's budget, which both languages must spend alike.
 LARGE_HANDS = Rules(players=2, max_pip=18, hand_size=40)
 # Here trains open without a draw.
 NO_BONEYARD = Rules(players=3, max_pip=6, hand_size=9)
+# A new switch joins these by itself, so the tests fail if it changes play and JavaScript does not know how.
+EACH_SWITCH = [Rules(players=3, max_pip=6, **{name: True}) for name in SWITCHES]
+EVERY_TABLE = [*TABLES, *TABLETOP_TABLES, *EACH_SWITCH]
 
 RIVALS = {
     "move_scorer": untrained_rival(),
@@ -40,4 +44,4 @@ def views_for(rival, count):
     if rival.layout:
         return views_of(rival.rules, count)
     unusual = [*views_of(LARGE_HANDS, 30), *views_of(NO_BONEYARD, 60)]
-    return [*unusual, *(view for rules in TABLES for view in views_of(rules, count // len(TABLES)))]
+    return [*unusual, *(view for rules in EVERY_TABLE for view in views_of(rules, count // len(EVERY_TABLE)))]

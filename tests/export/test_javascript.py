@@ -9,18 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mexitrain_env import Bot, Game, MexitrainError, Rules, View
+from mexitrain_env import Bot, Game, MexitrainError, Rules, View, load_bot
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.encoding.feature_names import FEATURES
 from mexitrain_env.game.view_document import ViewDocument
 from mexitrain_training.export import network_inputs
 from mexitrain_training.export.javascript import javascript_module
 from tests.export.support import RIVALS, views_for, views_of
-from tests.support import ROOT, TABLES, require
+from tests.support import DATA, ROOT, TABLES, TABLETOP_TABLES, require
 
 # Python adds in float32 and JavaScript in float64.
 TIE = 1e-4
 OPTIONAL = {name for name, field in ViewDocument.model_fields.items() if not field.is_required()}
+OPTIONAL -= {"history"}
 
 
 @pytest.fixture
@@ -29,9 +30,9 @@ def ask(tmp_path):
 
     def run(rival, views, *functions):
         module = tmp_path / "rival.mjs"
-        module.write_bytes(javascript_module(rival))
+        module.write_bytes(rival if isinstance(rival, bytes) else javascript_module(rival))
         command = [node, Path(__file__).with_name("ask.mjs"), module, *functions]
-        done = subprocess.run(command, input=json.dumps(views), capture_output=True, text=True, timeout=600)
+        done = subprocess.run(command, input=json.dumps(views), capture_output=True, text=True, timeout=120)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
@@ -50,7 +51,8 @@ def assert_same_inputs(bot, view, answer):
 def test_the_champion_makes_the_same_moves_in_node(ask):
     rival = load_rival("champion")
     bot = Bot("champion", rival)
-    views = [view for rules in TABLES for view in views_of(rules, 1700, with_a_choice=True)]
+    tables = [*TABLES, *TABLETOP_TABLES]
+    views = [view for rules in tables for view in views_of(rules, 1000, with_a_choice=True)]
     answers = ask(rival, [view.to_dict() for view in views], "chooseMove")
     assert len(views) >= 10_000
     assert {view.phase for view in views} == {"turn", "drawn", "chain", "knock"}
@@ -79,6 +81,7 @@ def test_those_positions_exercise_every_feature():
     rival = RIVALS["move_scorer"]
     bot = Bot("all", rival)
     rows = np.concatenate([network_inputs(bot, view) for view in views_for(rival, 3000)])
+    assert any(not view.hand for view in views_for(rival, 3000))
     assert [name for name, column in zip(FEATURES, rows.T, strict=True) if not column.any()] == []
 
 
@@ -167,7 +170,7 @@ def test_javascript_refuses_the_same_views_as_python(ask):
             faults.add(field_in(str(error)))
         else:
             assert_same_inputs(bot, view, answer)
-    assert faults >= set(ViewDocument.model_fields) - {"to_move"}
+    assert faults >= set(ViewDocument.model_fields) - {"to_move", "history"}
 
 
 def test_errors_name_the_field_and_the_cause(ask):
@@ -188,10 +191,29 @@ def test_errors_name_the_field_and_the_cause(ask):
         assert answer["error"].startswith(start)
 
 
+def test_a_preset_and_a_history_are_accepted_and_a_contradiction_is_not(ask):
+    view = views_of(Rules.tabletop(), 40)[-1]
+    data = view.to_dict()
+    documents = [data, view.to_dict(history=True), data | {"rules": {"tabletop": True}}]
+    clash = data | {"rules": {"free_doubles": True, "strict_doubles": True}}
+    *answers, refusal = ask(RIVALS["move_scorer"], [*documents, clash], "networkInputs")
+    for answer in answers:
+        assert_same_inputs(Bot("any", RIVALS["move_scorer"]), view, answer)
+    assert refusal["error"].startswith("view: rules: free_doubles and strict_doubles contradict")
+
+
+def test_an_export_of_the_first_release_plays_from_todays_views(ask):
+    bot, module = load_bot("medium"), (DATA / "formats" / "export-v1-medium.mjs").read_bytes()
+    views = [view for rules in TABLES for view in views_of(rules, 20, with_a_choice=True)]
+    for view, answer in zip(views, ask(module, [view.to_dict() for view in views], "rankMoves"), strict=True):
+        scores = {entry["move"]: entry["score"] for entry in answer["rankMoves"]}
+        assert scores == pytest.approx({str(move): score for move, score in bot.rank(view)}, abs=TIE)
+
+
 def test_the_example_in_the_manual_runs(tmp_path):
     example = re.search(r"```js\n(.*?)```", (ROOT / "docs" / "rivals.md").read_text(), re.DOTALL)[1]
     (tmp_path / "example.mjs").write_text(example)
     (tmp_path / "champion.mjs").write_bytes(javascript_module(load_rival("champion")))
     command = [require(shutil.which("node"), "Node"), tmp_path / "example.mjs"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True, timeout=600).stdout
+    printed = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert printed.splitlines()[0] in ("4-2@0", "4-4@0", "3-1@m")

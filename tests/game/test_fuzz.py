@@ -15,7 +15,7 @@ from tests.core.strategies import random_play
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import all_made_of
 from tests.game.test_records import RECORD, TEXT
-from tests.support import TABLES
+from tests.support import TABLES, TABLETOP_TABLES
 
 
 def numbers_in(written):
@@ -52,8 +52,8 @@ def read_record(rng):
 
 @functools.cache
 def real_views():
-    games = (Game(rules, seed=1, only_round=1) for rules in TABLES)
-    return [game.view(game.seat).to_dict() for begun in games for game in random_play(begun)]
+    games = (Game(rules, seed=1, only_round=1) for rules in [*TABLES, *TABLETOP_TABLES])
+    return [game.view(game.seat).to_dict(history=True) for begun in games for game in random_play(begun)]
 
 
 def invented_view(rng):
@@ -90,6 +90,7 @@ def read_view(rng):
     else:
         # With fewer fields that can contradict each other, more damage reaches the kernels.
         optional = ["evidence", "boneyard", "turn", "pending_double"] if rng.random() < 0.5 else []
+        optional += ["history"] if rng.random() < 0.6 else []
         data = mutate(
             rng, {key: value for key, value in rng.choice(real_views()).items() if key not in optional}
         )
@@ -102,6 +103,10 @@ def read_view(rng):
         abs(np.frombuffer(floats, np.float32)).max(initial=0) <= FEATURE_LIMIT for floats in made[0][:2]
     )
     assert all_made_of(must(View.from_dict, json.loads(json.dumps(read)))) == made
+    if view.rules.max_pip <= 12:  # With a large set, it can take a second to refuse a view.
+        world = view.sample_game(0)
+        assert world.view(view.seat) == view
+        *_, world = itertools.islice(random_play(world), 10)
 
 
 def test_the_notation_reader():

@@ -48,6 +48,16 @@ def seven_to_cover():
         ),
         (lambda: in_a_chain(), "12-4@m", "an opening chain goes on its own train only"),
         (lambda: in_a_chain(), "draw", "there is no draw in an opening chain"),
+        (
+            lambda: position("12-5", "1-1", own_train_first=True, first_turn=True),
+            "12-5@m",
+            "a first turn is played on one's own train only",
+        ),
+        (
+            lambda: after(position("3-3", "1-1", trains={0: "12-3"}, cover_last_double=True), "3-3@0"),
+            "pass",
+            "its last tile was a double, so it must draw to cover it",
+        ),
         (lambda: played(SMALL), "pass", "the game is over"),
         *((lambda: position("12-5", "1-1"), junk, "is not a move") for junk in (None, 5, 0.5, "", "12-5")),
     ],
@@ -86,6 +96,11 @@ def test_an_illegal_move_is_a_value_error():
 def test_a_bad_deal_says_why(deals, reason):
     with refused(reason):
         Game(Rules(2, 6, rounds=1), deals=deals)
+
+
+def test_a_deal_must_list_an_engine_that_is_dealt():
+    with refused("it is missing 6-6...including the engine"):
+        Game(Rules(2, 6, rounds=1, dealt_engine=True), deals=[DEAL])
 
 
 @pytest.mark.parametrize("seat", [-1, 4, 1.0, True, None, "0"])

@@ -45,6 +45,14 @@ def test_hidden_tiles_change_nothing_in_any_phase_on_or_off_turn():
     assert changed == set(itertools.product(["turn", "drawn", "chain", "knock"], [False, True]))
 
 
+def test_a_resample_keeps_which_tiles_the_seat_was_dealt_and_which_it_drew():
+    game = played(Rules(2, 6, rounds=1), 34, 27)
+    drawers = [0] * 5 + [1] * 5 + [seat for seat, move in game.history[0] if move.kind == "draw"]
+    real, other = (one.to_record()["deals"][0] for one in (game, game.resample(0, 1)))
+    same = [place for place, seat in enumerate(drawers) if real[place] == other[place] and seat == 0]
+    assert len(same) == drawers.count(0) > 6 and real != other
+
+
 def test_swapping_hidden_tiles_in_the_deal_changes_no_view():
     deal = full_set(12)[-2::-1]
     other = deal[:15] + deal[:14:-1]

@@ -31,6 +31,12 @@ def test_the_first_format_always_loads_and_its_seed_deals_the_same_last_round():
     assert " ".join(map(str, game.hand(0))) == "5-3 3-1 2-2 2-1 1-0"
 
 
+def test_a_record_under_the_tabletop_rules_always_loads():
+    game = Game.load(DATA / "formats" / "record-v1-tabletop.json")
+    assert game.rules == Rules.tabletop(players=3, max_pip=6, rounds=2, cover_last_double=True)
+    assert (game.scores, " ".join(map(str, game.legal_moves()))) == ([[18, 7, 15]], "2-0@0 5-1@1 5-1@m")
+
+
 @examples(20)
 @given(any_rules(most_rounds=3), seeds)
 def test_a_record_replays_exactly_and_goes_on_as_the_game_would(rules, seed):

@@ -1,9 +1,14 @@
+import click
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 
-from mexitrain_env import Game, Rules
+from mexitrain_env import Batch, Game, Rules, env
+from mexitrain_env.cli.options import rule_options
+from mexitrain_env.core.declarations import SWITCHES
 from mexitrain_env.game.rules import rules_with
+from mexitrain_env.game.rules_document import RulesDocument
 from tests.core.strategies import any_rules, examples
 from tests.game.probes import refused
 
@@ -27,6 +32,9 @@ from tests.game.probes import refused
         ({"rounds": 8, "max_pip": 6}, "rounds, with a double-6 set, ... from 1 to 7, not 8"),
         ({"knock": "no"}, "knock must be True or False, not 'no'"),
         ({"strict_doubles": 1}, "strict_doubles must be True or False"),
+        ({"free_doubles": True, "strict_doubles": True}, "free_doubles and strict_doubles contradict"),
+        ({"free_doubles": True, "cover_last_double": True}, "free_doubles and cover_last_double contradict"),
+        ({"dealt_engine": True, "hand_size": 1}, "and dealt_engine, must be a whole number from 2 to 22"),
     ],
 )
 def test_impossible_rules_say_why(settings, reason):
@@ -63,12 +71,16 @@ def test_rules_as_people_type_them():
         ({"rounds": "1.000"}, "rounds: '1.000' can be read two ways"),
         ({"knock": "maybe"}, "knock: should be a valid boolean"),
         ({"players": 9}, "rules: players must be a whole number from 2 to 8"),
+        ({"tabletop": "maybe"}, "tabletop: should be a valid boolean"),
+        ({"tabletop": True, "hand_size": 1}, "rules: hand_size, ... from 2 to 22"),
         ([3], "should be a table of keys and values"),
     ],
 )
 def test_unclear_rules_name_the_key(data, reason):
     with refused(reason):
         Rules.from_dict(data)
+    with refused(reason):
+        RulesDocument.read(data, "rules")
 
 
 def test_rules_by_keyword():
@@ -77,3 +89,32 @@ def test_rules_by_keyword():
         rules_with(None, knocks=True)
     with refused("rules must be a Rules object"):
         Game({"players": 3})
+
+
+def rules_from_flags(*flags):
+    command = click.command()(rule_options(lambda rules: print(rules)))
+    return CliRunner().invoke(command, flags, catch_exceptions=False).output.strip()
+
+
+@pytest.mark.parametrize("name", [*SWITCHES, "tabletop"])
+def test_each_switch_and_preset_is_a_keyword_a_key_and_a_flag(name):
+    on = ["opening_chain", "dealt_engine", "own_train_first"] if name == "tabletop" else [name]
+    rules, setting = Rules(**dict.fromkeys(on, True)), {name: True}
+    assert rules.switches == on
+    assert Rules.from_dict(setting) == Batch(**setting).rules == env(**setting).rules == rules
+    assert RulesDocument.read(setting, "rules").model_dump() == rules.to_dict()
+    assert rules_from_flags("--" + name.replace("_", "-")) == str(rules)
+
+
+def test_a_switch_that_is_given_outweighs_the_preset():
+    expected = Rules(3, dealt_engine=True, own_train_first=True)
+    assert Rules.tabletop(players=3, opening_chain=False) == expected
+    typed = {"opening chain": "no", "Tabletop": "yes", "players": 3}
+    assert Rules.from_dict(typed) == RulesDocument.read(typed, "rules").to_rules() == expected
+    assert Rules.from_dict({"tabletop": "no"}) == Rules()
+
+
+def test_the_first_releases_rules_are_written_and_ordered_as_they_were():
+    settings = {"players": 3, "max_pip": 9, "hand_size": 4, "rounds": 2}
+    settings |= {"double_blank_50": True, "knock": False, "opening_chain": True, "strict_doubles": False}
+    assert list(Rules(*settings.values()).to_dict().items()) == list(settings.items())

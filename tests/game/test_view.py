@@ -9,7 +9,7 @@ from mexitrain_env import Game, Rules, View
 from tests.core.position import after, position, tiles
 from tests.core.strategies import any_rules, examples, played, random_play, seeds
 from tests.game.probes import all_made_of, refused
-from tests.support import ALL_HOUSE_RULES
+from tests.support import ALL_HOUSE_RULES, DATA
 
 # Seat 0 laid 6-5, seat 1 drew and passed, and seat 2 laid 6-3 on the Mexican train.
 TYPED = {
@@ -23,6 +23,8 @@ TYPED = {
     "hand_sizes": [4, 6, 4],
 }
 ANY = [9] * 7
+HISTORY = [[0, "6-5@0"], [1, "draw"], [1, "pass"], [2, "6-3@m"]]
+AT_HOME = {"dealt_engine": True, "own_train_first": True, "cover_last_double": True}
 
 
 def rules(**settings):
@@ -62,7 +64,12 @@ def check_round_trip(view):
     assert again.to_dict() == data
     assert all_made_of(again) == all_made_of(view)
     least = {key: data[key] for key in (*TYPED, "to_move", "phase")}
-    assert View.from_dict(least).legal_moves() == view.legal_moves()
+    guessed = View.from_dict(least)
+    # The tiles do not always show whether a first turn is over.
+    assert guessed.legal_moves() == view.legal_moves() or view.rules.own_train_first
+    told = view.to_dict(history=True)
+    retraced = View.from_dict(least | {key: told[key] for key in ("history", "totals", "rounds_left")})
+    assert retraced.to_dict(history=True) == View.from_dict(told).to_dict(history=True) == told
 
 
 @examples(30)
@@ -74,7 +81,7 @@ def test_every_real_view_is_accepted_and_gives_the_same_features_and_moves(rules
             check_round_trip(game.view(made % rules.players))
 
 
-@pytest.mark.parametrize("house_rules", [{}, ALL_HOUSE_RULES])
+@pytest.mark.parametrize("house_rules", [{}, ALL_HOUSE_RULES, ALL_HOUSE_RULES | AT_HOME])
 def test_every_view_of_a_small_match_is_accepted(house_rules):
     for game in random_play(Game(Rules(3, 6, **house_rules), 1)):
         check_round_trip(game.view(game.seat))
@@ -92,6 +99,37 @@ def test_what_is_left_out_is_worked_out():
 def test_a_seat_that_has_only_played_elsewhere_is_past_its_first_turn():
     view = View.from_dict(TYPED | {"trains": [[], [], []], "mexican": ["6-5", "5-3"]})
     assert view.to_dict()["turn"] == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "turn"),
+    [
+        ({"trains": [[], [], []], "mexican": [], "open_trains": [], "hand_sizes": [4, 5, 5]}, 0),
+        ({"trains": [[], [], ["6-5"]], "mexican": [], "open_trains": []}, 1),
+        ({"trains": [[], [], ["6-5"]], "mexican": []}, 2),
+        ({"trains": [[], [], ["6-5"]]}, 5),
+        ({"mexican": []}, 5),
+    ],
+)
+def test_under_the_tabletop_rules_the_turn_is_guessed_from_who_has_moved(change, turn):
+    view = View.from_dict(TYPED | rules(tabletop=True) | change)
+    assert (view.to_dict()["turn"], view.first_turn) == (turn, turn < 3)
+
+
+@pytest.mark.parametrize("name", ["view-v1.json", "view-v1-history.json"])
+def test_stored_views_always_open_whole(name):
+    data = json.loads((DATA / "formats" / name).read_text())
+    assert View.from_dict(data).to_dict(history="history" in data) == data
+
+
+def test_a_history_is_written_only_on_request_and_may_be_typed_loosely():
+    view = View.from_dict(
+        TYPED | {"History": [["0", "5|6 @ 0"], [1, "Draw"], [1, " pass"], [2, "3:6@Mexican"]]}
+    )
+    assert view.to_dict(history=True) == view.to_dict() | {"history": HISTORY}
+    assert "history" not in view.to_dict() and view.to_dict()["evidence"]["may_hold"][1][6] == 0
+    with refused("this view has no history"):
+        View.from_dict(TYPED).to_dict(history=True)
 
 
 def test_a_view_as_people_type_it():
@@ -149,6 +187,29 @@ def test_a_view_as_people_type_it():
         ({"phase": "chain"}, "phase: 'chain' needs the opening_chain rule"),
         ({"phase": "chain", "turn": 3} | rules(opening_chain=True), "turn: an opening chain comes only"),
         ({"phase": "over"}, "phase: 'over' needs the mover to be out, or a blocked table"),
+        (
+            rules(own_train_first=True) | {"turn": 0, "open_trains": [], "hand_sizes": [4, 5, 5]},
+            "the Mexican train",
+        ),
+        (rules(cover_last_double=True) | {"hand_sizes": [4, 6, 0]}, "hand_sizes: a seat with no tiles"),
+        ({"history": []}, "history: leads to trains [[], [], []], but the view has [['6-5'], [], []]"),
+        ({"history": HISTORY[1:]}, "history[0]: it is seat 0's move there, not seat 1's"),
+        ({"history": [HISTORY[0], *HISTORY[2:]]}, "history[1]: seat 1 cannot make the move pass there"),
+        ({"history": [[0, "6-5@1"]]}, "history[0]: seat 0 cannot make the move 6-5@1 there"),
+        ({"history": [[5, "draw"]]}, "history[0]: there is no seat 5"),
+        ({"history": [[0, "6-5"]]}, "history[0][1]: '6-5' is not a move"),
+        ({"history": ["6-5@0"]}, "history[0]: should be a valid tuple"),
+        ({"history": HISTORY * 10**4}, "history: ...at most"),
+        ({"history": [*HISTORY, [0, "draw"]]}, "history: leads to hand_sizes [5, 6, 4]"),
+        ({"history": HISTORY, "turn": 6}, "history: leads to turn 3, but the view has 6"),
+        (
+            {"history": HISTORY, "evidence": {"draws": [0, 0, 0]}},
+            "history: leads to evidence.draws [0, 1, 0]",
+        ),
+        (
+            {"history": HISTORY, "seat": 1, "to_move": 0, "hand": ["6-0", "5-0", "4-0", "3-0", "2-0", "1-0"]},
+            "history: its draws and passes do not fit the hand",
+        ),
         ({"evidence": {"draws": [0, 1]}}, "evidence.draws: has 2 entries for 3 players"),
         ({"evidence": {"draws": [0, 2, 0]}}, "evidence.draws: they add up to 2"),
         ({"evidence": {"own_streak": [2, 0, 0]}}, "evidence.own_streak[0]: that train has only 1"),

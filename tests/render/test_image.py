@@ -11,7 +11,7 @@ from mexitrain_env.render.image import render_image
 from mexitrain_env.render.palette import PIP_COLOURS
 from mexitrain_env.render.sprites import domino
 from tests.render.test_text import POSITION
-from tests.support import TABLES, positions
+from tests.support import TABLES, TABLETOP_TABLES, positions
 
 
 def spots(pixels, colour):
@@ -41,7 +41,7 @@ def test_markers_scores_and_the_mover_show(change):
     assert (render_image(View.from_dict(POSITION)) != render_image(View.from_dict(POSITION | change))).any()
 
 
-@pytest.mark.parametrize("rules", [*TABLES, Rules(players=2, max_pip=18, hand_size=94)])
+@pytest.mark.parametrize("rules", [*TABLES, TABLETOP_TABLES[-1], Rules(players=2, max_pip=18, hand_size=94)])
 def test_the_shape_is_fixed_and_nothing_runs_off_the_edge(rules):
     first = None
     for step, game in enumerate(positions(rules, seed=2)):

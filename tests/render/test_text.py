@@ -5,7 +5,8 @@ import pytest
 
 from mexitrain_env import Game, MexitrainError, Rules, Tile, View
 from mexitrain_env.render.text import WIDTH, render_text
-from tests.support import TABLES, positions
+from tests.core.position import after, position
+from tests.support import TABLES, TABLETOP_TABLES, positions
 
 POSITION = {
     "rules": {"players": 2, "max_pip": 6},
@@ -43,7 +44,7 @@ def test_a_small_table():
     assert render_text(view) != click.unstyle(render_text(view)) == PICTURE
 
 
-@pytest.mark.parametrize("rules", [*TABLES, Rules(players=2, max_pip=18, hand_size=94)])
+@pytest.mark.parametrize("rules", [*TABLES, TABLETOP_TABLES[-1], Rules(players=2, max_pip=18, hand_size=94)])
 def test_it_shows_every_tile_that_it_may_and_no_other_within_80_columns(rules):
     names = ["a/long/path/to/some\x1b[2J\nrival"] * rules.players
     for step, game in enumerate(positions(rules, seed=1)):
@@ -59,6 +60,16 @@ def test_it_shows_every_tile_that_it_may_and_no_other_within_80_columns(rules):
             assert all(
                 len(line) <= WIDTH and line.isascii() and line.isprintable() for line in text.split("\n")
             )
+
+
+def test_the_tabletop_rules_show_in_the_last_line():
+    def last_line(game):
+        return render_text(game.view(1), colour=False).splitlines()[-1]
+
+    game = position("12-3 3-3", "12-1 9-9", own_train_first=True, cover_last_double=True, first_turn=True)
+    assert last_line(game) == "Seat 0 to move, on their own train"
+    assert last_line(after(game, "12-3@0 12-1@1")) == "Seat 0 to move"
+    assert last_line(after(game, "3-3@0")) == "Seat 0 to cover the 3-3 on train 0"
 
 
 def test_a_finished_round_says_how_it_ended():

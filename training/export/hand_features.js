@@ -44,7 +44,7 @@ function writeChainFeatures(table, now, plan, row) {
   const { seat } = table;
   const { chain } = plan;
   const left = table.handSizes[seat] - plan.tilesShed;
-  row.goes_out = left === 0;
+  row.goes_out = left === 0 && !owesACover(table, plan.pending);
   row.all_in_chain = left === chain.tiles;
   row.turns_to_go_out = (chain.turns + left - chain.tiles) / 8;
 

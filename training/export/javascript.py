@@ -11,6 +11,7 @@ from importlib import resources
 
 from mexitrain_env import MexitrainError, __version__
 from mexitrain_env.bots.rival import Rival
+from mexitrain_env.core.declarations import PRESETS, RULES, SWITCHES
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
 
@@ -41,6 +42,10 @@ export const RIVAL = {description};
 
 const PLANNER_FEATURES = {planner_features};
 
+// Each optional rule with those that it contradicts, and the names that stand for several.
+const SWITCHES = {switches};
+const PRESETS = {presets};
+
 // Each layer's weights, an output's row after another, and its biases.
 const LAYERS = {layers};
 
@@ -61,6 +66,8 @@ def javascript_module(rival: Rival) -> bytes:
         version=__version__,
         description=json.dumps(describe(rival)),
         planner_features=json.dumps(list(PLANNER_FEATURES)),
+        switches=json.dumps({name: RULES[name].conflicts for name in SWITCHES}),
+        presets=json.dumps(PRESETS),
         layers=json.dumps(layers, indent=2),
         normalizer=json.dumps(_normalizer_of(rival), indent=2),
     )

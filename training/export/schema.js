@@ -1,4 +1,4 @@
-// The fields of a view and their types. Mirrors the models in game/{rules,view_document}.py.
+// The fields of a view and their types. Mirrors the models in game/{rule_fields,view_document}.py.
 // A reader takes a value and the name of its field, and returns the value or throws.
 
 const VIEW_VERSION = 1;
@@ -96,7 +96,7 @@ function readVersion(value, field) {
   return integer(1, VIEW_VERSION)(value, field);
 }
 
-const readSwitch = withDefault(false, oneOf([true, false]));
+const readSwitch = (value, field) => (value === undefined ? null : oneOf([true, false])(value, field));
 const readSeat = integer(0, MAX_PLAYERS - 1);
 const readPip = integer(0, MAX_NUMBERS - 1);
 const readHandSize = integer(0, 126);
@@ -110,10 +110,7 @@ const readRules = record({
   max_pip: withDefault(12, oneOf([6, 9, 12, 15, 18])),
   hand_size: optional(integer(1, MAX_TILES)),
   rounds: optional(integer(1, MAX_NUMBERS)),
-  double_blank_50: readSwitch,
-  knock: readSwitch,
-  opening_chain: readSwitch,
-  strict_doubles: readSwitch,
+  ...Object.fromEntries(Object.keys({ ...SWITCHES, ...PRESETS }).map((name) => [name, readSwitch])),
 });
 
 const readEvidence = record({
@@ -141,4 +138,5 @@ const readDocument = record({
   boneyard: optional(readTileCount),
   totals: optional(perSeat(integer(0, 100000))),
   evidence: withDefault({}, readEvidence),
+  history: () => null, // No network reads it.
 });

@@ -42,9 +42,10 @@ const tilesIn = (tiles) =>
 const isPlay = (move) => typeof move !== "string";
 const allNumbers = (table) => (2 << table.maxPip) - 1;
 const setSize = (table) => ((table.maxPip + 1) * (table.maxPip + 2)) / 2;
+const deckSize = (table) => setSize(table) - (table.rules.dealt_engine ? 0 : 1);
 const engineOf = (table) => table.maxPip - table.round;
 const seatAfter = (table, places) => (table.seat + places) % table.players;
-const inOpeningChain = (table) => table.openingChain && table.turn < table.players;
+const inOpeningChain = (table) => table.rules.opening_chain && table.turn < table.players;
 const mayHold = (table, seat, number) => Math.min(table.mayHold[seat][number], table.handSizes[seat]);
 
 /** The mover's rivals, in playing order. */
@@ -53,17 +54,25 @@ const rivalsOf = (table) => range(table.players - 1).map((index) => seatAfter(ta
 /** The trains as the mover sees them: its own, each rival's, then the Mexican. */
 const trainsBySlot = (table) => [table.seat, ...rivalsOf(table), MEXICAN];
 
-const tileScore = (table, a, b) => (table.doubleBlank50 && a + b === 0 ? DOUBLE_BLANK_PENALTY : a + b);
+const tileScore = (table, a, b) =>
+  table.rules.double_blank_50 && a + b === 0 ? DOUBLE_BLANK_PENALTY : a + b;
 const handScore = (table, hand) => sum(tilesIn(hand).map(([a, b]) => tileScore(table, a, b)));
 
 /** One bit for each train that a seat may play on in an ordinary turn. */
 const trainsFor = (seat, markers, pending) =>
   pending !== NO_TRAIN ? 1 << pending : (1 << seat) | (1 << MEXICAN) | markers;
 
+/** The same, for the turn that is that many places on from this one, which may be a first turn. */
+function trainsInTurn(table, places, markers, pending) {
+  const seat = seatAfter(table, places);
+  const atHome = table.rules.own_train_first && table.turn + places < table.players && pending === NO_TRAIN;
+  return atHome ? 1 << seat : trainsFor(seat, markers, pending);
+}
+
 function usableTrains(table) {
   if (table.phase === "knock") return 0;
   if (table.phase === "chain") return 1 << table.seat;
-  return trainsFor(table.seat, table.markers, table.pending);
+  return trainsInTurn(table, 0, table.markers, table.pending);
 }
 
 /** One bit for each number that is the open end of one of these trains. */
@@ -72,7 +81,12 @@ const openNumbers = (ends, trains) =>
 
 const holdsAny = (hand, numbers) => bitsOf(numbers).some((number) => hand[number] !== 0);
 const isDeadDouble = (table, number) => (table.played[number] | (1 << number)) === allNumbers(table);
-const needsCover = (table, near, far) => near === far && (table.strictDoubles || !isDeadDouble(table, near));
+const needsCover = (table, near, far) =>
+  near === far && !table.rules.free_doubles && (table.rules.strict_doubles || !isDeadDouble(table, near));
+
+/** Does this uncovered double keep a mover that has no tile left in the round? */
+const owesACover = (table, pending) =>
+  table.rules.cover_last_double && pending !== NO_TRAIN && table.boneyard > 0;
 
 /** The mover's legal moves, in the order of their action numbers. */
 function legalMoves(table, hand) {

@@ -29,8 +29,8 @@ function writeSituationFeatures(table, hand, beliefs, row) {
   row.unseen_pips = (unseenPips / unseen) * tileUnit(table);
   row.per_rival = 1 / rivals.length;
   row.set_size = table.maxPip / 12;
-  row.knock_rule = table.knock;
-  row.strict_rule = table.strictDoubles;
+  row.knock_rule = table.rules.knock;
+  row.strict_rule = table.rules.strict_doubles;
   row.leader_urgency = 1 / table.handSizes[leader];
   row.leader_distance = (rivals.indexOf(leader) + 1) / table.players;
   row.leader_open = has(table.markers, leader);
@@ -93,8 +93,8 @@ function writeEndFeatures(table, beliefs, now, plan, play, row) {
 function writeReplyFeatures(table, beliefs, plan, row) {
   const leader = leadingRival(table);
   let [canPlay, canShed] = [0, 0];
-  for (const rival of rivalsOf(table)) {
-    const trains = trainsFor(rival, plan.markers, plan.pending);
+  for (const [index, rival] of rivalsOf(table).entries()) {
+    const trains = trainsInTurn(table, index + 1, plan.markers, plan.pending);
     const plays = holdsOneOf(beliefs, rival, openNumbers(plan.ends, trains));
     const sheds = sparesOneOf(table, beliefs, rival, openNumbers(plan.ends, trains & ~(1 << rival)));
     canPlay += plays;

@@ -27,19 +27,31 @@ function newTable(rules) {
     maxPip,
     handSize: rules.hand_size ?? usualSizes[Math.max(players - 3, 0) >> 1],
     rounds: rules.rounds ?? maxPip + 1,
-    doubleBlank50: rules.double_blank_50,
-    knock: rules.knock,
-    openingChain: rules.opening_chain,
-    strictDoubles: rules.strict_doubles,
+    rules: switchesOf(rules),
   };
+  const least = table.rules.dealt_engine ? 2 : 1;
   const most = Math.floor((setSize(table) - 1) / players);
   demand(
-    table.handSize <= most,
+    least <= table.handSize && table.handSize <= most,
     "rules",
-    `give a hand_size from 1 to ${most} for ${players} players with this set`,
+    `give a hand_size from ${least} to ${most} for ${players} players with this set`,
   );
   demand(table.rounds <= maxPip + 1, "rules", `a double-${maxPip} set has at most ${maxPip + 1} rounds`);
   return table;
+}
+
+/** Whether each optional rule is on. A preset turns on those of its own that are not given. */
+function switchesOf(rules) {
+  const preset = Object.entries(PRESETS).flatMap(([name, switches]) => (rules[name] ? switches : []));
+  const names = Object.keys(SWITCHES);
+  const on = Object.fromEntries(names.map((name) => [name, rules[name] ?? preset.includes(name)]));
+  for (const [name, conflicts] of Object.entries(SWITCHES)) {
+    for (const other of conflicts) {
+      const cause = `${name} and ${other} contradict each other. Turn one of them off`;
+      demand(!(on[name] && on[other]), "rules", cause);
+    }
+  }
+  return on;
 }
 
 function checkSeats(view, { players }) {
@@ -129,7 +141,6 @@ function setCounts(view, table) {
     "hand_sizes",
     `gives seat ${view.seat} ${sizes[view.seat]} tiles, but hand lists ${held}`,
   );
-  demand(!sizes.includes(0), "hand_sizes", "a seat with no tiles has ended the round");
   const rest = setSize(table) - 1 - sum(table.lengths) - sum(sizes);
   demand(rest >= 0, "hand_sizes", `the hands and the table have ${-rest} more tiles than the set`);
   demand(
@@ -177,8 +188,13 @@ function setEvidence(evidence, table) {
 
 /** A later lap of the table, unless nothing shows that the mover's first turn is behind it. */
 function guessTurn(table) {
-  const place = firstTurnOf(table, table.seat);
-  const later = seatsThatMoved(table).some((seat) => firstTurnOf(table, seat) > place);
-  const own = table.lengths[table.seat] > 0 || has(table.markers, table.seat);
-  return place + ((later || own) && table.phase !== "chain" ? table.players : 0);
+  const { seat, players, rules } = table;
+  const farthest = Math.max(0, ...seatsThatMoved(table).map((other) => placesAfter(table, other, seat)));
+  const place = rules.dealt_engine ? farthest : placesAfter(table, table.round, seat);
+  const laterLap =
+    table.lengths[seat] > 0 ||
+    has(table.markers, seat) ||
+    farthest > place ||
+    (rules.own_train_first && table.lengths[MEXICAN] > 0);
+  return place + (laterLap && table.phase !== "chain" ? players : 0);
 }

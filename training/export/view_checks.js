@@ -1,23 +1,33 @@
 // What every real view satisfies, beyond having well-formed trains. Mirrors game/view_checks.py.
 
-const firstTurnOf = (table, seat) => (seat + table.players - (table.round % table.players)) % table.players;
+/** How many places round the table it is from one seat to another. Either may count past the last seat. */
+const placesAfter = ({ players }, from, to) => (((to - from) % players) + players) % players;
 
 /** How many tiles have left the boneyard. */
-const tilesTaken = (table) => setSize(table) - 1 - table.players * table.handSize - table.boneyard;
+const tilesTaken = (table) => deckSize(table) - table.players * table.handSize - table.boneyard;
 
 /** The seats that have visibly had a turn in this round. */
-const seatsThatMoved = (table) =>
-  range(table.players).filter(
-    (seat) => table.lengths[seat] > 0 || has(table.markers, seat) || table.handSizes[seat] !== table.handSize,
+function seatsThatMoved(table) {
+  const changed = (held) => (table.rules.dealt_engine ? held < table.handSize - 1 : held !== table.handSize);
+  return range(table.players).filter(
+    (seat) => table.lengths[seat] > 0 || has(table.markers, seat) || changed(table.handSizes[seat]),
   );
+}
 
 function checkCouldBeReal(evidence, table, hand) {
+  checkNobodyIsOut(table);
   checkCounts(table);
   checkPhase(table, hand);
   checkTurn(table);
   if (evidence.may_hold) checkMayHold(table, hand);
   if (evidence.own_streak) checkStreaks(table);
   if (evidence.draws) checkDraws(table);
+}
+
+function checkNobodyIsOut(table) {
+  const moverStays = table.phase === "turn" && owesACover(table, table.pending);
+  const inPlay = (held, seat) => held > 0 || (moverStays && seat === table.seat);
+  demand(table.handSizes.every(inPlay), "hand_sizes", "a seat with no tiles has ended the round");
 }
 
 function checkCounts(table) {
@@ -40,7 +50,7 @@ function checkCounts(table) {
     "open_trains",
     `a train opens only after a draw, and the boneyard has lost ${taken} tiles. ${fix}`,
   );
-  const pips = setSize(table) * table.maxPip + (table.doubleBlank50 ? DOUBLE_BLANK_PENALTY : 0);
+  const pips = setSize(table) * table.maxPip + (table.rules.double_blank_50 ? DOUBLE_BLANK_PENALTY : 0);
   demand(
     sum(table.totals) <= table.round * pips,
     "totals",
@@ -65,14 +75,14 @@ function checkPhase(table, hand) {
     demand(fitting.size < 2, "phase", "after a draw only the tile just drawn can fit, but several do");
   } else if (table.phase === "knock") {
     demand(
-      table.knock && table.handSizes[seat] === 1 && sum(table.lengths) > 0,
+      table.rules.knock && table.handSizes[seat] === 1 && sum(table.lengths) > 0,
       "phase",
       "'knock' needs the knock rule, and a play that left one tile in the mover's hand",
     );
   } else if (table.phase === "chain") {
     const laid = table.lengths[seat] > 0 && !table.endInDoubles.includes(seat);
     demand(
-      table.openingChain && laid && pending === NO_TRAIN && !has(markers, seat),
+      table.rules.opening_chain && laid && pending === NO_TRAIN && !has(markers, seat),
       "phase",
       "'chain' needs the opening_chain rule, and a non-double just laid on the mover's train",
     );
@@ -80,7 +90,8 @@ function checkPhase(table, hand) {
 }
 
 function checkTurn(table) {
-  const due = (table.round + table.turn) % table.players;
+  const starter = table.rules.dealt_engine ? table.seat - table.turn : table.round;
+  const due = (starter + table.turn) % table.players;
   demand(
     due === table.seat,
     "turn",
@@ -92,8 +103,14 @@ function checkTurn(table) {
     "an opening chain comes only in a first turn",
   );
   for (const seat of seatsThatMoved(table)) {
-    demand(firstTurnOf(table, seat) <= table.turn, "turn", `seat ${seat} has moved before its first turn`);
+    const firstTurn = placesAfter(table, starter, seat);
+    demand(firstTurn <= table.turn, "turn", `seat ${seat} has moved before its first turn`);
   }
+  demand(
+    table.turn >= table.players || !(table.rules.own_train_first && table.lengths[MEXICAN] > 0),
+    "turn",
+    "under own_train_first, nobody plays on the Mexican train in a first turn",
+  );
 }
 
 function checkDraws(table) {
