@@ -47,6 +47,11 @@ class Forked:
     def send(self, number):
         os.kill(self._process.pid, number)
 
+    def wait_until(self, condition):
+        """Fail at once if the command ends first."""
+        wait_until(lambda: condition() or not self._process.is_alive())
+        assert condition(), self.stderr
+
     def wait(self, timeout=TIMEOUT):
         """The exit status, or None if it is still running."""
         self._process.join(timeout)

@@ -117,7 +117,8 @@ def _show(result: Result, as_json: bool, markdown: bool, csv: Path | None) -> No
     if as_json or csv == _STDOUT:
         click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result.to_csv().rstrip("\n"))
         for note in result.conditions.notes:
-            click.echo(grids.plain(note), err=True)
+            if note not in result.conditions.player_notes:  # Those were said as the players were loaded.
+                click.echo(grids.plain(note), err=True)
     elif markdown:
         click.echo(result.to_markdown())
     else:

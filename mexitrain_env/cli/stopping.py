@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-GRACE = 1.5
+GRACE = 1.0
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SAME_PRESS = 0.05  # seconds. `timeout` and other wrappers deliver one signal twice.

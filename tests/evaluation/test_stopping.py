@@ -5,10 +5,12 @@ import signal
 import sys
 import time
 
+import click
 import pytest
 from numba.core import event
 
 from mexitrain_env.cli import result_display, stopping
+from mexitrain_env.cli.main import main
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.evaluation.arena import Arena
 from tests.forked import Forked, get_stuck, wait_until
@@ -39,7 +41,7 @@ def after_batches(monkeypatch, count, act):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_prints_and_writes_what_has_been_measured(number, folder):
     with Forked([*ENDLESS, "--csv", "so-far.csv"]) as command:
-        wait_until(lambda: command.stderr.count("Played") > 1)
+        command.wait_until(lambda: command.stderr.count("Played") > 1)
         command.send(number)
         command.send(number)  # As `timeout` does: once to its child, and once to the group.
         assert command.wait() == 128 + number and "Traceback" not in command.stderr
@@ -57,7 +59,7 @@ def compile_for_ever():
 def test_ctrl_c_does_not_wait_for_the_first_deal(batches, act, monkeypatch):
     after_batches(monkeypatch, batches, act)
     with Forked([*ENDLESS, "--baseline", "random"]) as command:
-        wait_until(lambda: "stuck" in command.stderr)
+        command.wait_until(lambda: "stuck" in command.stderr)
         command.send(signal.SIGINT)
         assert command.wait() == 130 and "nothing was measured" in command.stderr
 
@@ -65,7 +67,7 @@ def test_ctrl_c_does_not_wait_for_the_first_deal(batches, act, monkeypatch):
 def test_results_are_waited_for(monkeypatch):
     after_batches(monkeypatch, 1, lambda: get_stuck(0.6))
     with Forked(ENDLESS) as command:
-        wait_until(lambda: "stuck" in command.stderr)
+        command.wait_until(lambda: "stuck" in command.stderr)
         command.send(signal.SIGINT)
         time.sleep(0.2)
         command.send(signal.SIGTERM)  # Only a second Ctrl-C gives them up.
@@ -79,7 +81,7 @@ def test_results_are_waited_for(monkeypatch):
 def test_a_second_ctrl_c_waits_for_nothing(monkeypatch):
     after_batches(monkeypatch, 1, get_stuck)
     with Forked(ENDLESS) as command:
-        wait_until(lambda: "stuck" in command.stderr)
+        command.wait_until(lambda: "stuck" in command.stderr)
         wait_until(lambda: command.send(signal.SIGINT) or command.wait(0.2) is not None)
         assert command.wait() == -signal.SIGINT
 
@@ -94,9 +96,9 @@ def fail_when_interrupted():
 
 @pytest.mark.parametrize("load", [get_stuck, fail_when_interrupted])
 def test_any_other_command_stops_too(load, monkeypatch):
-    monkeypatch.setattr("mexitrain_env.game.game.read_json", lambda _: load())
-    with Forked(["replay", __file__]) as command:
-        wait_until(lambda: "stuck" in command.stderr)
+    monkeypatch.setattr(type(main), "get_command", lambda *_: click.Command("other", callback=load))
+    with Forked(["other"]) as command:
+        command.wait_until(lambda: "stuck" in command.stderr)
         command.send(signal.SIGINT)
         assert (
             command.wait() == 130 and "Interrupted." in command.stderr and "Traceback" not in command.stderr

@@ -14,7 +14,7 @@ import pytest
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.selfplay import trainer
-from tests.forked import Forked, wait_until
+from tests.forked import Forked
 from tests.support import untrained_rival
 from tests.training.tiny import arguments, assert_same_state, newest, stop_after, train
 
@@ -96,7 +96,7 @@ def test_a_run_that_loses_its_nodes_in_every_way_goes_on_as_an_unbroken_one(tmp_
     for rank, number, statuses in stops:
         wanted = len(list_checkpoints(run)) + 1
         with two_nodes(tmp_path, *settings) as nodes:
-            wait_until(lambda wanted=wanted: len(list_checkpoints(run)) >= wanted)
+            nodes[0].wait_until(lambda wanted=wanted: len(list_checkpoints(run)) >= wanted)
             nodes[rank].send(number)
             assert [node.wait() for node in nodes] == statuses
             assert "lost contact" in nodes[1 - rank].stderr and "Traceback" not in nodes[1 - rank].stderr

@@ -16,7 +16,7 @@ from mexitrain_env.bots.rival_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.cli import stopping
 from mexitrain_env.evaluation import evaluate
-from tests.forked import Forked, get_stuck, wait_until
+from tests.forked import Forked, get_stuck
 from tests.training.tiny import arguments, assert_same_state, contents, newest, stop_after, train
 
 KILLS = 6
@@ -64,7 +64,7 @@ def test_a_run_that_is_stuck_in_compiled_code_is_saved_and_stopped(tmp_path, mon
     monkeypatch.setattr(stopping, "GRACE", 0.05)
     monkeypatch.setattr("mexitrain_training.run.evaluate", lambda *_, **__: get_stuck())
     with Forked(arguments("selfplay", tmp_path)) as command:
-        wait_until(lambda: "stuck" in command.stderr)
+        command.wait_until(lambda: "stuck" in command.stderr)
         command.send(signal.SIGTERM)
         assert command.wait() == 143
         steps = newest(tmp_path)[1].values["steps"]
@@ -79,7 +79,7 @@ def test_a_run_that_is_killed_at_random_moments_always_resumes(recipe, tmp_path,
         with Forked(arguments(recipe, run, *settings, "--resume")) as command:
             # The first is killed while it starts, and the others while they save after every update.
             wanted = len(list_checkpoints(run)) + bool(kills)
-            wait_until(lambda wanted=wanted: len(list_checkpoints(run)) >= wanted)
+            command.wait_until(lambda wanted=wanted: len(list_checkpoints(run)) >= wanted)
             time.sleep(rng.uniform(0, 0.02))
             command.send(signal.SIGKILL)
             assert command.wait() == -signal.SIGKILL
