@@ -6,6 +6,7 @@ import functools
 import time
 from collections.abc import Callable
 from importlib import metadata
+from types import SimpleNamespace
 
 import click
 
@@ -47,9 +48,10 @@ def _steps() -> dict[str, Callable[[], object]]:
 
     return {
         "the rules, for play": _play,
+        "sampling hidden tiles": _sample,
         **{f"the {kind} observation": functools.partial(_observe, kind) for kind in OBSERVERS},
         **{f"the {name} bot": functools.partial(_ask, name) for name in BUILT_IN},
-        "other rival files": _link_networks,
+        "your own networks and bots": _seat_outsiders,
         "the arena": _evaluate,
         **{point.name: point.load() for point in metadata.entry_points(group="mexitrain.compile")},
     }
@@ -59,11 +61,17 @@ def _play() -> None:
     from .. import Game, Rules, View
 
     game = Game(Rules(), seed=0, only_round=0)
-    game.resample(0, seed=0)
-    View.from_dict(game.view(0).to_dict()).legal_moves()
     while not game.over:
-        game.play(game.legal_moves()[0])
+        game.play(View.from_dict(game.view(game.seat).to_dict()).legal_moves()[0])
     Game.from_record(game.to_record()).winners  # noqa: B018
+
+
+def _sample() -> None:
+    from .. import Game
+
+    game = Game(seed=0)
+    game.resample(0, seed=0)
+    game.view(0).sample_game(seed=0)
 
 
 def _observe(kind: str) -> None:
@@ -76,13 +84,15 @@ def _observe(kind: str) -> None:
     batch.step(batch.reset().action_mask.argmax(axis=1))
     batch.state()
     batch.scores("random")
-    turns = env(observation=kind)
+    turns = env(observation=kind, episode="round", skip_forced=True)
     turns.reset(seed=0)
-    turns.step(turns.last()[0]["action_mask"].argmax())
+    start = turns.game.clone()
     turns.state()
+    while not turns.game.over:
+        turns.step(turns.last()[0]["action_mask"].argmax())
     outsider = Policy(lambda _, masks: masks.argmax(axis=1), observation=kind)
     one = gymnasium.make("MexicanTrain-v0", observation=kind, opponents=outsider)
-    one.step(one.reset(seed=0, options={"game": turns.game})[1]["action_mask"].argmax())
+    one.step(one.reset(seed=0, options={"game": start})[1]["action_mask"].argmax())
     one.unwrapped.game.view(0)  # type: ignore[attr-defined]
 
 
@@ -95,12 +105,20 @@ def _ask(name: str) -> None:
     bot.advise(game.view(game.seat))
 
 
-def _link_networks() -> None:
+def _seat_outsiders() -> None:
+    from .. import Batch, Game, Policy
     from ..bots.deciding import SCORER
+    from ..bots.loading import resolve
     from ..bots.scorers import NETWORKS
 
     for scorer in NETWORKS.values():
         SCORER.address_of(scorer)
+    view = Game(seed=0).view(0)
+    for dtype in ("float32", "float64"):
+        Policy(lambda _, masks, dtype=dtype: masks.astype(dtype)).choose(view)  # type: ignore[misc]
+    batch = Batch(num_games=1, seed=0)
+    batch.reset()
+    batch.scores(resolve(SimpleNamespace(choose=lambda view: view.legal_moves()[0])))
 
 
 def _evaluate() -> None:

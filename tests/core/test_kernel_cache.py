@@ -176,3 +176,9 @@ def test_of_workers_that_start_together_only_one_compiles(tmp_path):
     printed, notes = zip(*(worker.communicate(timeout=120) for worker in workers), strict=True)
     assert [line.strip() for line in printed] == [b"2", b"2"]
     assert sorted(b"compiling" in note for note in notes) == [False, True]
+
+
+def test_compiling_ahead_leaves_out_no_kernel_that_python_calls():
+    command = [sys.executable, "-m", "tests.core.left_uncompiled"]
+    printed = subprocess.check_output(command, cwd=ROOT, text=True, timeout=900).splitlines()
+    assert printed[0].startswith("[ 1/") and printed[-1] == "[]"
