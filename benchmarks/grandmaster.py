@@ -30,7 +30,7 @@ from mexitrain_env.encoding.beliefs import BELIEFS, form_beliefs
 from mexitrain_env.evaluation.intervals import Sample, mean_interval
 from mexitrain_env.game.notation import encode_move
 
-BATCHES_TO_JUDGE, BATCHES_TO_PREDICT, PREDICT_EVERY = 6, 8, 8
+BATCHES_TO_JUDGE, BATCHES_TO_PREDICT, PREDICT_EVERY = 20, 24, 8
 
 
 def advantage(game: Game, move: Move, over: Move, rivals: str, seed: int) -> float:

@@ -25,6 +25,7 @@ MAX_BUDGET = 60_000_000
 _MOST_CANDIDATES = 6
 _WORK_OF_A_BATCH = 300.0
 _TIE_BREAK = 1e-4
+_ROLLOUTS_STREAM = 1 << 41  # A sampler is given the same seed.
 
 
 class Candidate(NamedTuple):
@@ -46,7 +47,9 @@ def search(
     close, work = tally.still_close(np.arange(min(len(moves), _MOST_CANDIDATES)), 0.0), 0.0
     for batch, worlds in enumerate(checked_batches(sampler, view, seed) if len(close) > 1 else ()):
         work += worlds._work + _WORK_OF_A_BATCH
-        scores, spent = play_out(worlds, codes[close], derive(seed, batch), budget - work)
+        scores, spent = play_out(
+            worlds, codes[close], derive(derive(seed, _ROLLOUTS_STREAM), batch), budget - work
+        )
         work += spent
         tally.add(close, margins(scores, view.seat))
         if work >= budget or len(close := tally.still_close(close, work / budget)) == 1:

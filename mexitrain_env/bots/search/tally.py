@@ -23,7 +23,7 @@ _RARE_OUTCOME = 24.0  # One that has not come up yet may still cost this many pi
 _LIKENESS = 1.35  # Neighbouring worlds of a walk are alike, and so are neighbouring batches.
 
 # In pips: what a move must stand to gain if it is to be tried at all, and what the whole budget must earn.
-_STAKE, _PRICE = 0.006, 0.06
+_STAKE, _PRICE = 0.005, 0.025
 _SHARES_OF_WHAT_IS_LEFT = (0.04, 0.15, 0.5)
 
 

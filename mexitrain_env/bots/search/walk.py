@@ -24,6 +24,7 @@ from ...core.table import (
     near_of,
     remove_tile,
 )
+from .proposals import MOST_MOVED, propose
 from .styles import WORK_OF_A_MOVE, chance_of_move, work_of
 from .trail import NOBODY, NOTHING, Trail, fits
 
@@ -33,7 +34,8 @@ WALKER = np.dtype(
         ("fit", "f8", (MAX_PLAYERS,)),  # the log of the chance of each rival's moves
         ("viewer", "i8"),
         ("boneyard", "i8"),
-        ("luck", "i8"),
+        ("seed", "i8"),
+        ("rolls", "i8"),
         ("work", "f8"),
     ],
     align=True,
@@ -42,10 +44,8 @@ WALKER = np.dtype(
 # The prior counts for this many seats when a style is copied.
 INDEPENDENCE = 0.7
 
-_RESTYLE_SHARE = 0.08
-_LONGER_CYCLE_SHARE = 0.1  # With an empty boneyard, swaps alone cannot always reach every deal.
-_LONGEST_CYCLE = MAX_PLAYERS
-_WORK_OF_A_PROPOSAL = 0.07
+_RESTYLE_SHARE = 0.03
+_WORK_OF_A_PROPOSAL = 0.06
 
 
 @kernel
@@ -61,6 +61,7 @@ def walk(
 ) -> int:
     """Write a world after every `stride` proposals, and return how many: fewer if the work runs out."""
     walker, players = walkers[0], len(trail.hands)
+    sources, targets = scratch(MOST_MOVED, np.int64), scratch(MOST_MOVED, np.int64)
     walker.work = 0
     for seat in range(players):
         if seat != walker.viewer:
@@ -70,7 +71,8 @@ def walk(
             if fraction(_roll(walker)) < _RESTYLE_SHARE:
                 _try_another_style(walker, trail, styles, weights)
             else:
-                _try_moving_tiles(walker, trail, styles, weights)
+                count = propose(trail, walker.boneyard, _roll(walker), sources, targets)
+                _try_moving_tiles(walker, trail, styles, weights, sources[:count], targets[:count])
             walker.work += _WORK_OF_A_PROPOSAL
             if walker.work > most_work:
                 break
@@ -85,8 +87,8 @@ def walk(
 
 @kernel
 def _roll(walker: Record) -> int:
-    walker.luck = derive(walker.luck, 0)
-    return walker.luck
+    walker.rolls += 1
+    return derive(walker.seed, walker.rolls)
 
 
 @kernel
@@ -137,13 +139,12 @@ def _try_another_style(walker: Record, trail: Trail, styles: Array, weights: Arr
 
 
 @kernel
-def _try_moving_tiles(walker: Record, trail: Trail, styles: Array, weights: Array) -> None:
-    """Pass tiles round a cycle of places: mostly, swap two."""
-    cycle = scratch(_LONGEST_CYCLE, np.int64)
-    cycle = cycle[: _pick_cycle(walker, trail.places, cycle)]
+def _try_moving_tiles(
+    walker: Record, trail: Trail, styles: Array, weights: Array, sources: Array, targets: Array
+) -> None:
     seats, is_a_change = 0, False
-    for index in range(len(cycle)):
-        source, target = trail.places[cycle[index]], trail.places[cycle[(index + 1) % len(cycle)]]
+    for index in range(len(sources)):
+        source, target = trail.places[sources[index]], trail.places[targets[index]]
         if not fits(trail.tiles[source.tile], target):
             return
         is_a_change |= source.owner != target.owner or source.since != target.since
@@ -154,13 +155,13 @@ def _try_moving_tiles(walker: Record, trail: Trail, styles: Array, weights: Arra
     for seat in range(len(trail.hands)):
         fit[seat] = walker.fit[seat]
         floor += fit[seat] if seats >> seat & 1 else 0.0
-    _rotate(trail, cycle, 1)
+    _move_tiles(trail, sources, targets)
     while seats:
         seat = lowest_bit(seats)
         seats &= seats - 1
         fit[seat] = _fit(walker, trail, styles[walker.styles[seat]], weights, seat, floor)
         if fit[seat] < floor:
-            _rotate(trail, cycle, len(cycle) - 1)
+            _move_tiles(trail, targets, sources)
             return
         floor -= fit[seat]
     for seat in range(len(trail.hands)):
@@ -168,36 +169,14 @@ def _try_moving_tiles(walker: Record, trail: Trail, styles: Array, weights: Arra
 
 
 @kernel
-def _pick_cycle(walker: Record, places: Array, cycle: Array) -> int:
-    """Return its length, or 0 if a place came up twice. A cycle is as likely as its reverse."""
-    in_hands = len(places) - walker.boneyard
-    if not in_hands:
-        return 0
-    length = 2
-    while length < _LONGEST_CYCLE and fraction(_roll(walker)) < _LONGER_CYCLE_SHARE:
-        length += 1
-    cycle[0] = below(_roll(walker), in_hands)
-    for index in range(1, length):
-        bits = _roll(walker)
-        # A swap with the boneyard changes one hand, so it costs half as much and passes more often.
-        first = in_hands if walker.boneyard and bits & 1 else 0
-        cycle[index] = first + below(bits, len(places) - first)
-        for earlier in range(index):
-            if cycle[earlier] == cycle[index]:
-                return 0
-    return length
-
-
-@kernel
-def _rotate(trail: Trail, cycle: Array, places_on: int) -> None:
-    tiles = scratch(_LONGEST_CYCLE, np.int64)
-    for index in range(len(cycle)):
-        tiles[index] = trail.places[cycle[index]].tile
-        _flip(trail, trail.places[cycle[index]])
-    for index in range(len(cycle)):
-        place = trail.places[cycle[(index + places_on) % len(cycle)]]
-        place.tile = tiles[index]
-        _flip(trail, place)
+def _move_tiles(trail: Trail, sources: Array, targets: Array) -> None:
+    tiles = scratch(MOST_MOVED, np.int64)
+    for index in range(len(sources)):
+        tiles[index] = trail.places[sources[index]].tile
+        _flip(trail, trail.places[sources[index]])
+    for index in range(len(targets)):
+        trail.places[targets[index]].tile = tiles[index]
+        _flip(trail, trail.places[targets[index]])
 
 
 @kernel

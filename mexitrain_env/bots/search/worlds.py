@@ -22,9 +22,10 @@ from .trail import trail_of
 from .walk import WALKER, walk
 
 BATCH = 64
+_WALK_STREAM = 1 << 40  # Past the streams that deals take from the same seed.
 
 # Proposals for each tile in a rival's hand: between two worlds, and in each half of settling.
-_STRIDE, _SETTLING = 0.7, 60
+_STRIDE, _SETTLING = 2.4, 200
 _MOST_WORK_AT_ONCE = 25_000.0
 _WORK_OF_A_UNIFORM_WORLD = 40.0
 
@@ -100,7 +101,8 @@ class Walker:
         """`most_work` cuts short each batch, and each half of settling."""
         self._view, self._styles, self._trail = view, styles, trail_of(start, view.seat)
         self._state = np.zeros(1, WALKER)
-        self._state["viewer"], self._state["boneyard"], self._state["luck"] = view.seat, view.boneyard, seed
+        self._state["viewer"], self._state["boneyard"] = view.seat, view.boneyard
+        self._state["seed"] = derive(seed, _WALK_STREAM)
         self._tiles = sum(view.hand_sizes) - view.hand_sizes[view.seat] + 1
         self._work, self._most_work = 0.0, most_work
 
