@@ -19,7 +19,7 @@ from .styles import bot_named, pack_styles
 from .tally import Tally
 from .worlds import Sampler, Worlds, inferred_worlds
 
-BUDGET = 280_000
+BUDGET = 250_000
 MAX_BUDGET = 60_000_000
 
 _MOST_CANDIDATES = 6
