@@ -167,6 +167,8 @@ async def _seat_as_recorded(rivals: Rivals, sitter: Sitter, rules: Rules) -> Sea
         seat = await _seat_for(rivals, rivals.offer.match(sitter), rules)
     except MexitrainError as error:
         return Seat(sitter, vacancy=str(error))
+    except HTTPException as error:
+        return Seat(sitter, vacancy=error.detail)
     return seat._replace(sitter=seat.sitter.model_copy(update={"name": sitter.name}))
 
 

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 from fastapi import HTTPException
 
-from ...bots.faults import FAULTS, describe_fault
-from ...bots.player import Player
+from ...bots.faults import describe_fault
+from ...bots.player import Misplay, Player
 from ...errors import MexitrainError
 from ...game.rules import Rules
 from ..offer import Offer
@@ -27,6 +27,10 @@ Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
 
 
+class Unsuited(MexitrainError):
+    """A rival does not play under these rules."""
+
+
 class Rivals:
     """At most `max_queue` questions wait for any one rival."""
 
@@ -35,7 +39,7 @@ class Rivals:
         self._lines: dict[str, _Line] = {}
 
     async def ask(self, name: str, rules: Rules, question: Callable[[Player], Answer]) -> Answer:
-        """A MexitrainError means that the rival does not play under these rules."""
+        """A MexitrainError is the asker's fault, and an HTTPException the rival's."""
         player = self.offer.players[name]
         if player.is_compiled:  # Its answer takes less time than a hop to another thread.
             return _answer(name, player, rules, question)
@@ -78,15 +82,23 @@ def _answer(name: str, player: Player, rules: Rules, question: Callable[[Player]
     try:
         player.check_table(rules)
     except MexitrainError as error:
-        if error.__cause__ is None and os.sep not in str(error):
-            raise
+        if _may_be_told(error):
+            raise Unsuited(str(error)) from None
         _log.warning("%s", error)
-        raise MexitrainError(f"{name} does not play under these rules. The server's log says why") from None
+        raise Unsuited(f"{name} does not play under these rules. The server's log says why") from None
     try:
         return question(player)
-    except FAULTS as error:
+    except BaseException as error:  # Anything less would let a user's code end the rival's thread.
+        if _may_be_told(error):
+            raise
         is_ours = isinstance(error, MexitrainError)
         _log.error("%s", error if is_ours else f"{name} raised {describe_fault(error)}")
         raised = error.__cause__ if is_ours else error
         fault = "gave no legal answer" if raised is None else f"raised {type(raised).__name__}"
         raise HTTPException(502, f"the rival {name} {fault}. The server's log has the details") from None
+
+
+def _may_be_told(error: BaseException) -> bool:
+    """Is it a plain refusal, such as of a view that lacks the history that a rival reads?"""
+    is_refusal = isinstance(error, MexitrainError) and not isinstance(error, Misplay)
+    return is_refusal and error.__cause__ is None and os.sep not in str(error)

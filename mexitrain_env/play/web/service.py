@@ -16,7 +16,7 @@ from ...game.view import View
 from ...game.view_document import ViewDocument
 from ...schema import Document
 from .guard import MAX_BODY_BYTES, read_body
-from .rivals import PATIENCE_SECONDS, Rivals
+from .rivals import PATIENCE_SECONDS, Rivals, Unsuited
 
 EXAMPLE_REQUEST = {
     "rival": "champion",
@@ -141,7 +141,7 @@ def service_routes(rivals: Rivals) -> APIRouter:
         _check_has_a_move(view)
         try:
             return await rivals.ask(name, view.rules, lambda player: answer(player, view))
-        except MexitrainError as error:
+        except Unsuited as error:
             raise MexitrainError(f"view.rules: {error}") from None
 
     @routes.get("/rivals", summary="List the rivals", response_description="The rivals.")

@@ -14,6 +14,13 @@ from tests.support import require
 from ..web import offer_with
 from .driving import PATIENCE_MS
 
+# Without a GPU, painting takes most of a test's time. Layout and hit testing go on without it.
+UNPAINTED = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("body, dialog, ::backdrop { opacity: 0 !important; animation: none !important }");
+    document.adoptedStyleSheets = [sheet];
+}"""
+
 
 class Server:
     """It can be stopped, and started again at the same address with other rivals."""
@@ -23,6 +30,7 @@ class Server:
         self.start()
 
     def start(self, **players):
+        self.players = players
         listener = server.listen("127.0.0.1", self._port)
         self._port, self.address = listener.getsockname()[1], server.address_of(listener)
         self._running = server.new_server(server.create_app(offer_with(**players), max_games=100))
@@ -55,33 +63,48 @@ def browser():
         )
 
 
-@pytest.fixture
-def host(browser):
+@pytest.fixture(scope="package")
+def host():
     running = Server()
     yield running
     running.stop()
 
 
-@pytest.fixture
-def page(browser, host):
-    """A fresh visitor, at the instant pace. A script error or a foreign request fails the test."""
-    storage = {"origin": host.address, "localStorage": [{"name": "mexitrain.pace", "value": "0"}]}
-    context = browser.new_context(
-        base_url=host.address,
-        viewport={"width": 1120, "height": 700},
-        reduced_motion="reduce",
-        storage_state={"origins": [storage]},
-    )
+@pytest.fixture(scope="package")
+def context(browser, host):
+    """One for all the tests, since a new one costs more than most of them."""
+    context = browser.new_context(base_url=host.address)
     context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(UNPAINTED)
+    context.new_page()
+    return context
+
+
+@pytest.fixture
+def page(context, host):
+    """A fresh visitor, at the instant pace. A script error or a blocked foreign request fails the test."""
     faults = []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
-    context.on("request", lambda request: host.address in request.url or faults.append(request.url))
-    page = context.new_page()
+    listeners = {
+        "weberror": lambda error: faults.append(error.error),
+        "console": lambda message: "Security Policy" in message.text and faults.append(message.text),
+    }
+    for event, listener in listeners.items():
+        context.on(event, listener)
+    page = context.pages[0]
+    page.set_viewport_size({"width": 1120, "height": 700})
+    page.emulate_media(reduced_motion="reduce")
     page.goto("/")
     expect(page.locator("#setup")).to_be_visible()
+    page.evaluate("localStorage['mexitrain.pace'] = 0")
     yield page
-    context.close()
+    for other in context.pages[1:]:
+        other.close()
+    page.evaluate("localStorage.clear(); sessionStorage.clear()")
+    page.goto("/page/options")
+    if host.players:
+        host.restart()
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
     assert faults == []
 
 

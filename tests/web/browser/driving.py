@@ -26,6 +26,19 @@ CENTRE_OF = """selector => {
     const box = document.querySelector(selector)?.getBoundingClientRect();
     return box && [box.x + box.width / 2, box.y + box.height / 2];
 }"""
+HOLD_LONG_TIMERS = """{
+    const [set, clear] = [setTimeout, clearTimeout];
+    let id = 0;
+    window.held = new Map();
+    window.setTimeout = (call, ms) => (ms >= 1000 ? (held.set(--id, { call, ms }), id) : set(call, ms));
+    window.clearTimeout = (timer) => held.delete(timer) || clear(timer);
+    null;
+}"""
+
+
+def requests_to(page, part):
+    urls = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
+    return sum(part in url for url in urls)
 
 
 def choose_file(page, content):

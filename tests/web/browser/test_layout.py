@@ -24,6 +24,13 @@ OUT_OF_SIGHT = """selector => {
     const hidden = all.filter((one) => !isHit(one, 0.15) || !isHit(one, 0.85));
     return all.length ? hidden.map((one) => one.outerHTML) : null;
 }"""
+BOXES = "all => all.map((one) => one.getBoundingClientRect().toJSON())"
+DIALOGS = ["summary", "scores", "log", "rules", "rivals", "menu", "setup"]
+DIALOGS_WITH_HIDDEN_BUTTONS = f"""{DIALOGS}.filter((id) => {{
+    document.querySelector("dialog[open]").close();
+    document.querySelector(`[data-do="${{id}}"]`).click();
+    return ({OUT_OF_SIGHT})(`#${{id}} .buttons button`)?.length !== 0;
+}})"""
 
 
 def on_each_screen(page):
@@ -75,7 +82,7 @@ def test_a_long_train_shows_its_double_and_unfolds(page):
 
 
 def test_the_stepper_keeps_its_place_and_every_dialog_its_buttons(page):
-    game = game_where(Rules(players=8, rounds=1), lambda game: game.over)
+    game = game_where(Rules(players=8, max_pip=9, rounds=1), lambda game: game.over)
     choose_file(page, json.dumps(game.to_record()).encode())
     last = len(game.history[0])
     expect(page.locator("#prompt b")).to_have_text(f"Step {last} of {last}")
@@ -84,7 +91,7 @@ def test_the_stepper_keeps_its_place_and_every_dialog_its_buttons(page):
         for key, step in (("Home", 0), ("ArrowRight", 1), ("End", last)):
             page.keyboard.press(key)
             expect(page.locator("#prompt b")).to_have_text(f"Step {step} of {last}")
-            places.append([button.bounding_box() for button in page.locator("#stepper button").all()])
+            places.append(page.locator("#stepper button").evaluate_all(BOXES))
         assert places[0] == places[1] == places[2]
         assert_in_sight(page, "#stepper button")
     page.evaluate("for (const _ of Array(5)) document.querySelector('[data-seek=back]').click()")
@@ -93,7 +100,4 @@ def test_the_stepper_keeps_its_place_and_every_dialog_its_buttons(page):
     press(page, "Done")
     expect(page.locator("#summary")).to_be_visible()
     for _ in on_each_screen(page):
-        for command in ("summary", "scores", "log", "rules", "rivals", "menu", "setup"):
-            page.keyboard.press("Escape")
-            page.locator(f'[data-do="{command}"]').first.dispatch_event("click")
-            assert_in_sight(page, f"#{command} .buttons button")
+        assert page.evaluate(DIALOGS_WITH_HIDDEN_BUTTONS) == []

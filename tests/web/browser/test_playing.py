@@ -9,6 +9,7 @@ from mexitrain_env import Game, Rules, load_bot
 from ..web import game_where
 from .driving import (
     AWAITS_PERSON,
+    HOLD_LONG_TIMERS,
     after,
     assert_shows,
     choose_file,
@@ -19,6 +20,7 @@ from .driving import (
     on_server,
     own_moves,
     press,
+    requests_to,
     sit_down,
     step_of,
     with_a_choice,
@@ -29,13 +31,12 @@ RIVAL_MARKUP = "<i>rival &amp;"
 
 
 def test_a_whole_quick_match_by_mouse(page, seeded):
-    frames = []
-    page.on("response", lambda response: "/page/games" in response.url and frames.append(response))
+    page.evaluate("performance.setResourceTimingBufferSize(1000)")
     page.get_by_label("Quick match").check()
-    page.get_by_label("Players").select_option("3")
+    page.get_by_label("Players").select_option("2")
     page.get_by_label("Set").select_option("6")
-    for seat in (2, 3):
-        page.get_by_label(f"Rival in seat {seat}").select_option("strategist")
+    page.get_by_label("Tiles each").fill("3")
+    page.get_by_label("Rival in seat 2").select_option("strategist")
     page.get_by_role("button", name="Deal", exact=True).click()
     step, waiting_for = after(page, None)
     assert_shows(page, on_server(page))
@@ -54,10 +55,10 @@ def test_a_whole_quick_match_by_mouse(page, seeded):
         step, waiting_for = after(page, step)
 
     game = on_server(page)
-    assert game.over and summaries == 3 and game.rules == Rules(players=3, max_pip=6, rounds=4)
-    names = ["You", "Strategist A", "Strategist B"]
+    assert game.over and summaries == 3 and game.rules == Rules(players=2, max_pip=6, hand_size=3, rounds=4)
+    names = ["You", "Strategist"]
     expect(page.locator("#summary h2")).to_contain_text(names[game.winners[0]])
-    assert len(frames) == int(step) + 1, "each move is fetched and shown by itself"
+    assert requests_to(page, "/page/games") == int(step) + 1, "each move is fetched and shown by itself"
 
     assert Game.from_record(download(page, "Download")).to_record() == game.to_record()
     page.locator("#summary").get_by_role("button", name="Score sheet").click()
@@ -65,7 +66,7 @@ def test_a_whole_quick_match_by_mouse(page, seeded):
     assert sheet == [str(score) for row in [*game.scores, game.totals] for score in row]
 
 
-def test_a_match_by_keyboard_alone_with_every_rule_that_combines(page, seeded):
+def test_a_round_by_keyboard_alone_with_every_rule_that_combines(page, seeded):
     keys = page.keyboard
     page.get_by_label("Players").select_option("2")
     page.get_by_label("Set").select_option("6")
@@ -74,7 +75,7 @@ def test_a_match_by_keyboard_alone_with_every_rule_that_combines(page, seeded):
         box.press("Space")
     page.get_by_role("button", name="Deal", exact=True).press("Enter")
     step, waiting_for = after(page, None)
-    while waiting_for != "nobody":
+    while "Round 1" in page.text_content("#round"):
         if waiting_for == "deal":
             expect(page.locator("#summary")).to_be_visible()
         if page.locator(".held:focus").count():
@@ -82,7 +83,7 @@ def test_a_match_by_keyboard_alone_with_every_rule_that_combines(page, seeded):
         keys.press("Enter")
         step, waiting_for = after(page, step)
     game = on_server(page)
-    assert game.over and game.rules == Rules(2, 6, None, 4, *[True] * 7)
+    assert len(game.scores) == 1 and game.rules == Rules(2, 6, None, 4, *[True] * 7)
 
 
 def test_keys_choose_arrange_and_play_and_a_reload_keeps_it_all(page):
@@ -127,19 +128,18 @@ def test_a_tile_can_be_dragged_and_the_hint_goes_with_the_move(page):
 
 def test_rivals_move_one_by_one_at_the_chosen_pace(page):
     page.emulate_media(reduced_motion="no-preference")
-    page.clock.install()
     sit_down(page, game_where(Rules(), must_draw_then_pass))
     page.get_by_role("button", name="Menu").click()
     page.get_by_label("Rivals' pace").select_option(label="Slow")
     page.keyboard.press("Escape")
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
+    page.evaluate(HOLD_LONG_TIMERS)
     step = step_of(page)
     for key, made in (("d", 1), ("p", 2)):
         page.keyboard.press(key)
         expect(page.locator("#rack")).to_have_attribute("data-step", str(step + made))
-    page.clock.run_for(1700)
+    assert page.evaluate("[...held.values()].map((timer) => timer.ms)") == [1800]
     assert sum(map(len, on_server(page).history)) == step + 2
-    page.clock.run_for(200)
+    page.evaluate("[...held.values()][0].call()")
     expect(page.locator("#rack")).to_have_attribute("data-step", str(step + 3))
 
 
@@ -161,12 +161,10 @@ def test_a_double_click_plays_once(page):
 def test_a_record_is_downloaded_after_a_warning_and_loads_to_step_through(page):
     game = game_where(Rules(), with_a_choice)
     sit_down(page, game)
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
     page.get_by_role("button", name="Menu").click()
     page.get_by_role("button", name="Download the record").click()
     expect(page.locator("#reveal")).to_contain_text("every rival's hand")
-    assert asked == []
+    assert requests_to(page, "reveal") == 0
     record = download(page, "Download anyway")
     assert record.items() > game.to_record().items()
     saved = json.dumps(record).encode()

@@ -10,6 +10,7 @@ from mexitrain_env import Game, Rules, load_bot
 from ..web import Faulty, game_where, seated
 from .driving import (
     AWAITS_PERSON,
+    HOLD_LONG_TIMERS,
     after,
     assert_shows,
     choose_file,
@@ -91,8 +92,7 @@ def test_a_lost_answer_is_not_blamed_on_another_tab(page, game):
         route.fetch()
         route.abort()
 
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
+    page.evaluate(HOLD_LONG_TIMERS)
     page.route("**/steps*", lose_the_answer, times=1)
     press(page, "Draw")
     expect(page.locator("#notice")).to_contain_text("does not answer")

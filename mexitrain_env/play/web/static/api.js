@@ -1,6 +1,7 @@
 // The server's routes for this page.
 
 const POLL_MS = 1500;
+const TRIES_WHEN_BUSY = 5;
 // Lets the server tell this tab's own moves from another's.
 const tab = Math.random().toString(36).slice(2);
 
@@ -27,7 +28,7 @@ async function pollUntilAnswered() {
   connection.dispatchEvent(new Event("resume"));
 }
 
-async function call(path, query = [], body) {
+async function call(path, query = [], body, tries = TRIES_WHEN_BUSY) {
   const sent =
     body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" }, body };
   let response, content;
@@ -40,9 +41,9 @@ async function call(path, query = [], body) {
   }
   if (polling) connection.dispatchEvent(new Event("back"));
   if (response.ok) return content;
-  if (response.status === 429) {
+  if (response.status === 429 && tries > 1) {
     await pause(1000 * response.headers.get("retry-after"));
-    return call(path, query, body);
+    return call(path, query, body, tries - 1);
   }
   const isJson = response.headers.get("content-type") === "application/json";
   throw new Refusal(

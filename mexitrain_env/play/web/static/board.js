@@ -1,6 +1,6 @@
 // The felt: the hub, the boneyard and the trains.
 
-import { $, $$, el, sprite, svg } from "./dom.js";
+import { $, $$, el, replaceIfChanged, sprite, svg } from "./dom.js";
 import { fitBoard } from "./fitting.js";
 import { badge, inSeatColour } from "./seats.js";
 import { coloured, isDouble, tileBack, tileChip, tileElement } from "./tiles.js";
@@ -25,9 +25,8 @@ export function drawBoard(frame, targets) {
   drawnEngine = frame.engine;
   $("#layer").textContent = engineLaid(frame);
   $("#boneyard b").textContent = frame.boneyard;
-  $("#boneyard .pile").replaceChildren(
-    ...Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack),
-  );
+  replaceIfChanged($("#boneyard .pile"), Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack));
+  $("#board").classList.toggle("face-up", frame.hands !== null);
   list.classList.toggle("has-pending", frame.pending_double !== null);
   for (const [train, row] of rows) drawRow(frame, train, row, targets.includes(train));
   fitBoard();
@@ -96,9 +95,7 @@ function drawRow(frame, train, row, isTarget) {
     sprite("locomotive", "locomotive"),
     el("span", "open"),
   );
-  $(".flags", row).replaceChildren(
-    ...[pending && el("span.cover", "Cover it"), open && marker].filter(Boolean),
-  );
+  replaceIfChanged($(".flags", row), [pending && el("span.cover", "Cover it"), open && marker].filter(Boolean));
 }
 
 /** Tiles that are already there stay, so that one in flight keeps its landing place. */
@@ -111,24 +108,32 @@ function layTiles(strip, tiles) {
   strip.append(...tiles.slice(kept).map((tile) => tileElement(tile, isDouble(tile))));
 }
 
+/** Each pass only measures or only changes, since a measure after a change lays out the page again. */
 function showOpenEnds() {
-  for (const row of rows.values()) {
+  const tracks = [...rows.values()].map((row) => {
     const [strip, fold] = [$(".strip", row), $(".fold", row)];
     const unfolded = row.classList.contains("unfolded");
-    const room = strip.clientWidth + (fold.hidden ? 0 : fold.offsetWidth);
-    const long = !unfolded && strip.scrollWidth > room + 1;
+    const long = !unfolded && strip.scrollWidth > strip.clientWidth + fold.offsetWidth + 1;
+    return { row, strip, fold, unfolded, long };
+  });
+  for (const { row, fold, unfolded, long } of tracks) {
     row.classList.toggle("long", long);
     fold.hidden = !long && !unfolded;
     fold.ariaExpanded = unfolded;
-    strip.scrollLeft = strip.scrollWidth;
+  }
+  const folding = tracks.filter(({ fold }) => !fold.hidden);
+  for (const { strip } of folding) strip.scrollLeft = strip.scrollWidth;
+  const cuts = folding.map(({ strip }) => {
     const edge = strip.getBoundingClientRect().left;
-    const cut = $$(".tile", strip).filter((tile) => tile.getBoundingClientRect().left < edge - 1).length;
-    fold.textContent = unfolded ? "fold" : `+${cut}`;
+    return $$(".tile", strip).filter((tile) => tile.getBoundingClientRect().left < edge - 1).length;
+  });
+  drawSpurs();
+  folding.forEach(({ fold, unfolded }, place) => {
+    fold.textContent = unfolded ? "fold" : `+${cuts[place]}`;
     fold.title = fold.ariaLabel = unfolded
       ? "Fold this train"
-      : `Show the whole train, with ${count(cut, "more tile")}`;
-  }
-  drawSpurs();
+      : `Show the whole train, with ${count(cuts[place], "more tile")}`;
+  });
 }
 
 /** The rails that fan out from the hub to each train. */
@@ -142,7 +147,7 @@ function drawSpurs() {
     return `M${x} ${y}C${x + (toX - x) * 0.35} ${y + (toY - y) * 0.5} ${x + (toX - x) * 0.3} ${toY} ${toX} ${toY}`;
   });
   const layers = ["sleepers", "rails", "bed"];
-  $("#spurs").replaceChildren(...layers.map((layer) => svg("path", { class: layer, d: curves.join("") })));
+  replaceIfChanged($("#spurs"), layers.map((layer) => svg("path", { class: layer, d: curves.join("") })));
 }
 
 new ResizeObserver(showOpenEnds).observe(list);

@@ -3,7 +3,7 @@
 import { commands } from "./commands.js";
 import { $, $$ } from "./dom.js";
 import { buttonOf, flipTile, moveTile } from "./hand.js";
-import { pick, playOn, seekBy, step } from "./match.js";
+import { pick, playOn, seekBy, step, tryTile } from "./match.js";
 import { state } from "./state.js";
 
 const ANY_TIME = { n: "setup", "?": "menu" };
@@ -39,7 +39,7 @@ function actionFor(key, shift) {
     return state.frame.legal.some(({ move }) => move === MOVES[key]) && (() => step(MOVES[key]));
   if (/^[1-8m]$/.test(key)) {
     return () => {
-      if (tile) pick(tile);
+      if (tile && tile !== state.picked) tryTile(tile);
       playOn(key === "m" ? key : String(key - 1));
     };
   }

@@ -16,7 +16,7 @@ import { rivalNamed, state } from "./state.js";
 import { keyOf } from "./tiles.js";
 
 export const DEFAULT_PACE_MS = 900;
-const RIVAL_FAILED = [502, 504];
+const RIVAL_FAILED = [429, 502, 504];
 
 let newestRequest = 0;
 let stepping = null; // the request for a step that is still unanswered

@@ -30,6 +30,6 @@ export function remember(key, value) {
 
 /** A newer value from another tab is left alone. */
 export function forget(key) {
-  if (read(BROWSER, key) === recall(key)) write(BROWSER, key, "");
-  write(TAB, key, "");
+  if (read(BROWSER, key) === recall(key)) write(BROWSER, key, null);
+  write(TAB, key, null);
 }

@@ -46,22 +46,17 @@ export function coloured(element, number) {
   return element;
 }
 
-export function tileElement(tile, upright = false) {
+function withHalves(kind, tile, face) {
   const halves = tile.map((number) =>
-    coloured(el("span.half", sprite(`pips-${number}`, "pips"), el("span.numeral", number)), number),
+    coloured(el("span.half", face(number), el("span.numeral", number)), number),
   );
-  return el(
-    upright ? "span.tile.upright" : "span.tile",
-    { role: "img", "aria-label": tile.join("-") },
-    halves,
-  );
+  return el(kind, { role: "img", "aria-label": tile.join("-") }, halves);
 }
+
+export const tileElement = (tile, upright = false) =>
+  withHalves(upright ? "span.tile.upright" : "span.tile", tile, (number) => sprite(`pips-${number}`, "pips"));
 
 export const tileBack = () => el("span.tile.back");
 
-/** A tile small enough for a line of text. */
-export function tileChip(tile) {
-  const chip = tileElement(tile);
-  chip.classList.add("chip");
-  return chip;
-}
+/** A tile small enough for a line of text, so in numerals alone. */
+export const tileChip = (tile) => withHalves("span.tile.chip", tile, () => null);
