@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -196,8 +195,9 @@ class Game:
 
     def save(self, path: PathLike) -> None:
         """Write the record as JSON."""
-        lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in self.to_record().items()]
-        write_atomically(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+        from .record import record_text
+
+        write_atomically(path, record_text(self.to_record()).encode())
 
     @classmethod
     def load(cls, path: PathLike) -> Game:

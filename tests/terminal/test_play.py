@@ -2,7 +2,6 @@ import os
 import re
 import shlex
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from mexitrain_env.game.record import Sitter
 from mexitrain_env.play.terminal.saving import SavedGame
 from tests.render.test_text import tiles_in
 from tests.support import untrained_rival
+from tests.web.web import running
 
 SAVED = Path("mexitrain-game.json")
 # Seat 0 starts with the 12-5 and the 12-7.
@@ -159,11 +159,11 @@ sys.modules.update(dict.fromkeys(["torch", "fastapi", "uvicorn"]))
 from mexitrain_env.cli.main import main
 main(["play", "--seed", "3"])
 """
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, **pipes) as process:
+    with running([sys.executable, "-c", program], cwd=tmp_path) as process:
         print("1", file=process.stdin, flush=True)
         for _ in range(2):
             assert any(line.startswith("Moves:") for line in process.stdout)
         process.send_signal(signal.SIGINT)
         assert "Saved. To go on" in process.stdout.read()
+        process.wait(60)
     assert (process.returncode, moves_of(0, tmp_path / SAVED)) == (0, ["12-5@0"])

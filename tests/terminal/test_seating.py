@@ -3,15 +3,18 @@
 import json
 import shlex
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env import Game, MexitrainError, Rules, load_bot
 from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.cli import players
 from tests.support import untrained_rival
 from tests.web.web import seated
 
+from .test_hint import TYPED
 from .test_play import SAVED, moves_of
 
 TABLE = ["play", "--seed", 3, "--players", 3]
@@ -120,5 +123,22 @@ def test_any_player_gives_hints_and_a_failed_hint_is_only_a_message(cli, own_bot
     assert "returned 'knock'" in output and len(moves_of(0, "b.json")) == 1
 
 
-def test_a_normalizer_needs_a_zip(cli):
-    assert "--normalizer goes with a MaskablePPO zip" in cli("play", "--normalizer", "a.pkl", status=1)
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["play", "--against", "v1.2", "--players", 2],
+        ["hint", "position.toml", "--bot", "v1.2"],
+        ["serve", "--port", 0, "--rival", "mine=v1.2"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_trust_and_a_normalizer_reach_the_zip(cli, monkeypatch, command):
+    def refuse(bot, **options):
+        raise MexitrainError(f"{bot} {options}")
+
+    zipfile.ZipFile("v1.2", "w").close()
+    Path("position.toml").write_text(TYPED)
+    monkeypatch.setattr(players, "load_bot", refuse)
+    assert "v1.2 {'trust': False, 'normalizer': None}" in cli(*command, status=1)
+    given = cli(*command, "--trust", "--normalizer", "a.pkl", status=1)
+    assert "v1.2 {'trust': True, 'normalizer': 'a.pkl'}" in given

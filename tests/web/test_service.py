@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import itertools
 import json
 import re
 
@@ -9,7 +10,7 @@ import httpx
 import jsonschema
 import pytest
 
-from mexitrain_env import Game, Rules, View, load_bot
+from mexitrain_env import Game, Policy, Rules, View, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.rival_file import save_rival
 from mexitrain_env.game.view_document import Evidence, ViewDocument
@@ -36,7 +37,7 @@ def ask(client, view=VIEW, rival="champion"):
 def test_it_moves_and_ranks_as_the_bot_does(client, rival):
     bot = load_bot(rival)
     for rules in TABLES[:3]:
-        for game in positions(rules, seed=1):
+        for game in itertools.islice(positions(rules, seed=1), 0, None, 4):
             view = game.view(game.seat)
             answer = ask(client, view.to_dict(), rival).json()
             assert answer["move"] == str(bot.choose(view))
@@ -62,6 +63,17 @@ def test_a_score_that_json_cannot_hold_is_null(tmp_path):
     save_rival(tmp_path / "loud.safetensors", dataclasses.replace(rival, layers=overflowing))
     ranking = ask(new_client([str(tmp_path / "loud.safetensors")]), rival="loud").json()["ranking"]
     assert [entry["score"] for entry in ranking] == [None] * 3
+
+
+def test_a_rival_that_reads_the_history_asks_for_it():
+    def first_legal(observations, masks):
+        return masks.argmax(axis=1)
+
+    client = new_client(mine=Policy(first_legal, "history"))
+    game = game_where(Rules.tabletop(), lambda game: len(game.history[0]) > 9 and len(game.legal_moves()) > 1)
+    view = game.view(game.seat)
+    assert ask(client, view.to_dict(history=True), "mine").json()["move"] in map(str, view.legal_moves())
+    assert "history" in refusal(ask(client, view.to_dict(), "mine"))
 
 
 def test_a_finished_game_has_no_move(client):

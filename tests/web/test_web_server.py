@@ -4,7 +4,6 @@ import importlib.util
 import re
 import signal
 import socket
-import subprocess
 import sys
 
 import httpx
@@ -17,7 +16,7 @@ from mexitrain_env.play.offer import Offer
 from mexitrain_env.play.web.service import EXAMPLE_REQUEST
 from tests.support import untrained_rival
 
-from .web import new_client, refusal
+from .web import new_client, refusal, running
 
 
 def failure(*arguments):
@@ -29,16 +28,13 @@ def failure(*arguments):
 
 def test_it_prints_an_address_that_answers_and_stops_cleanly():
     command = [sys.executable, "-m", "mexitrain_env", "serve", "--port", "0", "--max-games", "7"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = re.fullmatch(r"Play at (http://127\.0\.0\.1:\d+)\n", server.stdout.readline())[1]
-            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
-                assert "<title>Mexican Train</title>" in client.get("/").text
-                assert client.post("/v1/move", json=EXAMPLE_REQUEST).json()["move"]
-            server.send_signal(signal.SIGINT)
-            assert server.wait(60) == 0
-        finally:
-            server.kill()
+    with running(command) as server:
+        address = re.fullmatch(r"Play at (http://127\.0\.0\.1:\d+)\n", server.stdout.readline())[1]
+        with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+            assert "<title>Mexican Train</title>" in client.get("/").text
+            assert client.post("/v1/move", json=EXAMPLE_REQUEST).json()["move"]
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 0
         assert "up to 7 live games" in server.stdout.read()
         assert "Traceback" not in server.stderr.read()
 
@@ -74,6 +70,12 @@ def test_a_bad_rival_stops_it_with_one_line(tmp_path):
 def test_a_run_folder_is_named_after_itself(tmp_path):
     save_rival(tmp_path / "lr=0.3" / "rival.safetensors", untrained_rival())
     assert Offer([f"{tmp_path}/lr=0.3/"]).suggested == ["lr=0.3"]
+
+
+def test_a_built_in_rival_can_be_suggested_or_renamed():
+    offer = Offer([" Strategist-v1", "Grandpa=champion"])
+    assert offer.suggested == ["strategist", "Grandpa"]
+    assert offer.players[offer.name_of("grandpa")].checksum == offer.players["champion"].checksum
 
 
 @pytest.fixture(scope="module")

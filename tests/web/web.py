@@ -1,5 +1,9 @@
 """What the tests of the server and the page share."""
 
+import contextlib
+import subprocess
+import threading
+
 from fastapi.testclient import TestClient
 
 from mexitrain_env import Game, load_bot
@@ -61,6 +65,20 @@ def seated(game, *rivals):
     """A game's record, with these rivals in its seats and the person in the place of None."""
     seating = [{"name": rival, "rival": rival} if rival else {"name": "You"} for rival in rivals]
     return game.to_record() | {"seating": seating}
+
+
+@contextlib.contextmanager
+def running(command, **options):
+    """A process with piped text streams. It is killed at the end, or if it hangs, which ends any read."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes, **options) as process:
+        watchdog = threading.Timer(300, process.kill)
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()
 
 
 def refusal(response, status=422):

@@ -111,4 +111,4 @@ def page(context, host):
 @pytest.fixture
 def seeded(monkeypatch):
     """The page cannot choose a seed, and a failure should come back on the next run."""
-    monkeypatch.setattr(page_routes, "Game", functools.partial(Game, seed=1))
+    monkeypatch.setattr(page_routes, "Game", functools.partial(Game, seed=7))

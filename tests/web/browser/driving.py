@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from mexitrain_env import Game
+from mexitrain_env.bots.loading import BUILT_IN
 
 PATIENCE_MS = 60_000
 AWAITS_PERSON = (
@@ -48,7 +49,15 @@ def choose_file(page, content):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    page.locator(f'button:text-is("{name}"):visible').last.click()
+
+
+def restart_with(page, host, **players):
+    """Without a reload: opening the form is enough for it to learn what is now on offer."""
+    host.restart(**players)
+    page.keyboard.press("Escape")
+    page.keyboard.press("n")
+    expect(page.locator("#seats select").first.locator("option")).to_have_count(len(BUILT_IN) + len(players))
 
 
 def download(page, button):

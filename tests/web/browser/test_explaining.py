@@ -6,7 +6,7 @@ from mexitrain_env import Rules, load_bot
 from mexitrain_env.core.declarations import RULES, SWITCHES
 
 from ..web import Thoughtful, game_where
-from .driving import after, labels, on_server, press, sit_down, with_a_choice
+from .driving import after, labels, on_server, press, restart_with, sit_down, with_a_choice
 
 
 def test_the_rules_come_from_their_declaration(page, seeded):
@@ -38,9 +38,7 @@ def test_a_tapped_tile_says_why_it_will_not_go_and_a_hint_what_it_means(page, ho
         matching = [tile for tile in view.hand if tile not in fitting and view.ends[1] in tile]
         return with_a_choice(game) and view.pending_double is None and matching
 
-    host.restart(sage=Thoughtful())
-    page.reload()
-    page.get_by_label("Rival in seat 2").select_option("easy")
+    restart_with(page, host, sage=Thoughtful())
     game = game_where(Rules(), stopped_by_a_closed_train)
     sit_down(page, game)
     tile = stopped_by_a_closed_train(game)[0]

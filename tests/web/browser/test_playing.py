@@ -21,6 +21,7 @@ from .driving import (
     own_moves,
     press,
     requests_to,
+    restart_with,
     sit_down,
     step_of,
     with_a_choice,
@@ -187,11 +188,14 @@ def test_a_record_is_downloaded_after_a_warning_and_loads_to_step_through(page):
 
 
 def test_names_stay_text(page, host):
-    host.restart(**{RIVAL_MARKUP: load_bot("easy")})
-    page.reload()
+    restart_with(page, host, **{RIVAL_MARKUP: load_bot("easy")})
+    page.get_by_label("Rival in seat 2").select_option(RIVAL_MARKUP)
     page.get_by_label("Your name").fill(MARKUP)
     choose_file(
-        page, json.dumps(game_where(Rules(2, 6, rounds=1), lambda game: game.over).to_record()).encode()
+        page,
+        json.dumps(
+            game_where(Rules(2, 6, rounds=1, dealt_engine=True), lambda game: game.over).to_record()
+        ).encode(),
     )
     page.get_by_role("button", name="Done").click()
     page.locator("#summary").get_by_role("button", name="Score sheet").click()

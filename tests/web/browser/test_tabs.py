@@ -19,9 +19,9 @@ from .driving import (
     on_server,
     own_moves,
     press,
+    restart_with,
     sit_down,
     step_of,
-    with_a_choice,
 )
 
 
@@ -32,41 +32,21 @@ def game(page):
     return game
 
 
-def second_tab(page):
-    tab = page.context.new_page()
+def test_a_stale_tab_catches_up_and_acts_only_on_the_match_that_it_shows(page, game):
+    stale = page.context.new_page()
     # As a tab that the browser has put to sleep: it hears nothing of the others.
-    tab.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")
-    tab.goto("/")
-    expect(tab.locator("#actions .primary")).to_have_text("Draw")
-    return tab
-
-
-def test_a_stale_tab_cannot_play_and_catches_up(page, game):
-    stale = second_tab(page)
+    stale.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")
+    stale.goto("/")
+    expect(stale.locator("#actions .primary")).to_have_text("Draw")
     press(page, "Draw")
     expect(page.locator("#actions .primary")).to_have_text("Pass")
     press(stale, "Draw")
     expect(stale.locator("#notice")).to_contain_text("moved on in another tab, so this move was not made")
     game.play("draw")
-    assert on_server(page).history == game.history
     assert_shows(stale, game)
 
-    page.keyboard.press("n")
-    other = game_where(Rules(players=3), with_a_choice)
-    sit_down(page, other)
-    press(stale, "Pass")
-    expect(stale.locator("#notice")).to_contain_text("A new match has taken this one's place")
-    press(stale, "Go to the new match")
-    expect(stale.locator(".train")).to_have_count(4)
-    assert_shows(stale, other)
-
-
-def test_a_stale_tabs_form_acts_only_on_the_match_that_it_shows(page, game):
-    stale = second_tab(page)
-    page.keyboard.press("n")
     other = game_where(Rules(players=3), must_draw_then_pass)
     sit_down(page, other)
-
     stale.keyboard.press("n")
     press(stale, "Download its record")
     assert Game.from_record(download(stale, "Download anyway")).to_record() == game.to_record()
@@ -79,12 +59,22 @@ def test_a_stale_tabs_form_acts_only_on_the_match_that_it_shows(page, game):
     expect(page.locator("#actions .primary")).to_have_text("Pass")
     assert own_moves(on_server(page)) == [*own_moves(other), "draw"]
 
-    stale.keyboard.press("n")
-    awake = page.context.new_page()
-    awake.goto("/")
-    expect(awake.locator(".train")).to_have_count(3)
-    press(stale, "Deal")
-    expect(awake.locator("#prompt")).to_contain_text("A new match took its place")
+
+def test_a_tab_whose_match_is_replaced_says_so_and_can_follow(page, game):
+    def replace_from_elsewhere(players):
+        key = json.loads(page.evaluate("sessionStorage['mexitrain.game']"))
+        page.request.post("/page/games", data={"replaces": key, "rules": {"players": players}})
+
+    replace_from_elsewhere(players=2)
+    press(page, "Draw")
+    expect(page.locator("#notice")).to_contain_text("A new match has taken this one's place")
+    assert on_server(page).history == game.history
+    press(page, "Go to the new match")
+    expect(page.locator(".train")).to_have_count(3)
+
+    replace_from_elsewhere(players=3)
+    page.evaluate("dispatchEvent(new StorageEvent('storage', { key: 'mexitrain.game' }))")
+    expect(page.locator("#prompt")).to_contain_text("A new match took its place")
 
 
 def test_a_lost_answer_is_not_blamed_on_another_tab(page, game):
@@ -118,8 +108,7 @@ def test_the_notice_of_silence_goes_when_the_server_is_back(page, host, game):
 
 
 def test_a_record_brings_back_its_seating_or_asks_for_a_rival_that_is_gone(page, host, seeded):
-    host.restart(mine=load_bot("medium"))
-    page.reload()
+    restart_with(page, host, mine=load_bot("medium"))
     page.get_by_label("Your name").fill("Ana")
     for seat, rival in ((2, "greedy"), (3, "mine"), (4, "greedy")):
         page.get_by_label(f"Rival in seat {seat}").select_option(rival)
@@ -129,10 +118,7 @@ def test_a_record_brings_back_its_seating_or_asks_for_a_rival_that_is_gone(page,
     press(page, "Download the record")
     record = download(page, "Download anyway")
 
-    host.restart()
-    page.evaluate("localStorage.clear(); sessionStorage.clear()")
-    page.reload()
-    expect(page.locator("#setup")).to_be_visible()
+    restart_with(page, host)
     choose_file(page, json.dumps(record).encode())
     expect(page.locator("#rivals")).to_contain_text("The rival 'mine' is not on offer")
     page.get_by_label("Who plays seat 3").select_option("easy")

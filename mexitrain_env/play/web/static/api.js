@@ -23,7 +23,12 @@ async function pollUntilAnswered() {
   if (polling) return;
   polling = true;
   do await pause(POLL_MS);
-  while (await options().then(() => false, (error) => error.status === 0)); // prettier-ignore
+  while (
+    await options().then(
+      () => false,
+      (error) => error.status === 0,
+    )
+  );
   polling = false;
   connection.dispatchEvent(new Event("resume"));
 }

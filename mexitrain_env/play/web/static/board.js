@@ -25,7 +25,10 @@ export function drawBoard(frame, targets) {
   drawnEngine = frame.engine;
   $("#layer").textContent = engineLaid(frame);
   $("#boneyard b").textContent = frame.boneyard;
-  replaceIfChanged($("#boneyard .pile"), Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack));
+  replaceIfChanged(
+    $("#boneyard .pile"),
+    Array.from({ length: Math.min(frame.boneyard, PILE_SIZE) }, tileBack),
+  );
   $("#board").classList.toggle("face-up", frame.hands !== null);
   list.classList.toggle("has-pending", frame.pending_double !== null);
   for (const [train, row] of rows) drawRow(frame, train, row, targets.includes(train));
@@ -95,7 +98,10 @@ function drawRow(frame, train, row, isTarget) {
     sprite("locomotive", "locomotive"),
     el("span", "open"),
   );
-  replaceIfChanged($(".flags", row), [pending && el("span.cover", "Cover it"), open && marker].filter(Boolean));
+  replaceIfChanged(
+    $(".flags", row),
+    [pending && el("span.cover", "Cover it"), open && marker].filter(Boolean),
+  );
 }
 
 /** Tiles that are already there stay, so that one in flight keeps its landing place. */
@@ -147,7 +153,10 @@ function drawSpurs() {
     return `M${x} ${y}C${x + (toX - x) * 0.35} ${y + (toY - y) * 0.5} ${x + (toX - x) * 0.3} ${toY} ${toX} ${toY}`;
   });
   const layers = ["sleepers", "rails", "bed"];
-  replaceIfChanged($("#spurs"), layers.map((layer) => svg("path", { class: layer, d: curves.join("") })));
+  replaceIfChanged(
+    $("#spurs"),
+    layers.map((layer) => svg("path", { class: layer, d: curves.join("") })),
+  );
 }
 
 new ResizeObserver(showOpenEnds).observe(list);

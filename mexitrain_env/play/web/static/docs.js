@@ -7,16 +7,19 @@ const JSON_TYPE = "application/json";
 /** Words between backticks are code. */
 const prose = (text = "") => text.split("`").map((part, place) => (place % 2 ? el("code", part) : part));
 
-function typeOf(schema) {
+const typesOf = (schemas, between) =>
+  schemas.flatMap((schema, place) => [...(place ? [between] : []), ...typeOf(schema)]);
+
+function typeOf(schema = {}) {
   if (schema.$ref) {
     const name = schema.$ref.split("/").at(-1);
     return [el("a", { href: `#${name}` }, name)];
   }
-  if (schema.anyOf)
-    return schema.anyOf.flatMap((choice, place) => [...(place ? [" | "] : []), ...typeOf(choice)]);
+  if (schema.anyOf) return typesOf(schema.anyOf, " | ");
+  if (schema.prefixItems) return ["[", ...typesOf(schema.prefixItems, ", "), "]"];
   if (schema.enum || "const" in schema)
     return [(schema.enum ?? [schema.const]).map((value) => JSON.stringify(value)).join(" | ")];
-  return schema.type === "array" ? ["[", ...typeOf(schema.items), "]"] : [schema.type];
+  return schema.type === "array" ? ["[", ...typeOf(schema.items), "]"] : [schema.type ?? "any"];
 }
 
 function table(heads, rows) {

@@ -19,7 +19,8 @@ export function prepareMotion(before, frame, pace) {
   const duration = calm.matches ? 0 : Math.min(pace * 0.7, LONGEST_FLIGHT_MS);
   if (!event) return () => dealHand(duration);
   const plate = $(".plate", rowOf(event.seat));
-  const held = event.tile && event.seat === frame.person && buttonOf(keyOf(event.tile)).getBoundingClientRect();
+  const held =
+    event.tile && event.seat === frame.person && buttonOf(keyOf(event.tile)).getBoundingClientRect();
 
   return () => {
     (event.tile ? rowOf(event.train) : plate).scrollIntoView({ block: "nearest" });
@@ -29,7 +30,8 @@ export function prepareMotion(before, frame, pace) {
     }
     if (frame.boneyard < before.boneyard) {
       const taken =
-        event.seat === frame.person && frame.hand.map(keyOf).find((key) => !before.hand.map(keyOf).includes(key));
+        event.seat === frame.person &&
+        frame.hand.map(keyOf).find((key) => !before.hand.map(keyOf).includes(key));
       const place = taken ? $(".tile", buttonOf(taken)) : $(".back", plate);
       place.scrollIntoView({ block: "nearest" });
       fly(

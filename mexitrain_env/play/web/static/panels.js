@@ -13,7 +13,12 @@ export function drawPanels(frame) {
   $("#round").textContent = roundName(frame);
   $("#standings").replaceChildren(
     ...bestFirst(frame, frame.totals).map((seat) =>
-      el(seat === frame.person ? "li.own" : "li", badge(seat), nameOf(frame, seat), el("b", frame.totals[seat])),
+      el(
+        seat === frame.person ? "li.own" : "li",
+        badge(seat),
+        nameOf(frame, seat),
+        el("b", frame.totals[seat]),
+      ),
     ),
   );
   drawRules(frame);

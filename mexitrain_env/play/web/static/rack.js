@@ -22,7 +22,8 @@ function actions(frame) {
   if (frame.waiting_for === "seating") return [commandButton("rivals", "Choose rivals", "primary")];
   if (frame.waiting_for === "deal")
     return [commandButton("summary", "Summary"), commandButton("deal", "Next round", "primary")];
-  if (frame.over) return [commandButton("summary", "Summary"), commandButton("setup", "New match", "primary")];
+  if (frame.over)
+    return [commandButton("summary", "Summary"), commandButton("setup", "New match", "primary")];
   const hint = commandButton("hint", "Hint");
   hint.disabled = frame.waiting_for !== "person";
   const spoken = frame.legal

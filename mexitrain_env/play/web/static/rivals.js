@@ -10,7 +10,9 @@ import { capitalised } from "./words.js";
 const dialog = $("#rivals");
 
 export const rivalOptions = (chosen) =>
-  state.options.rivals.map(({ name, title, level }) => new Option(`${title} · ${level}`, name, false, name === chosen));
+  state.options.rivals.map(
+    ({ name, title, level }) => new Option(`${title} · ${level}`, name, false, name === chosen),
+  );
 
 /** Ask again what is on offer, which a restart may have changed. It says whether it has. */
 export async function refreshOptions() {
@@ -32,7 +34,10 @@ export function openRivals() {
   drawSeats();
   showProblem(dialog);
   if (!dialog.open) dialog.showModal();
-  refreshOptions().then((changed) => changed && drawSeats(), () => {}); // prettier-ignore
+  refreshOptions().then(
+    (changed) => changed && drawSeats(),
+    () => {},
+  );
 }
 
 function drawSeats() {
@@ -40,14 +45,19 @@ function drawSeats() {
   const rows = [...names.keys()]
     .filter((seat) => rivals[seat] !== null)
     .map((seat) => {
-      const choices = vacancies[seat] ? [new Option("Choose…", ""), ...rivalOptions()] : rivalOptions(rivals[seat]);
+      const choices = vacancies[seat]
+        ? [new Option("Choose…", ""), ...rivalOptions()]
+        : rivalOptions(rivals[seat]);
       const attributes = { "data-seat": seat, "aria-label": `Who plays seat ${seat + 1}`, required: "" };
       return el("label.seat", badge(seat), el("select", attributes, choices));
     });
   $(".seats", dialog).replaceChildren(...rows);
-  const reasons = [...new Set(vacancies.filter(Boolean))].map((reason) => `${capitalised(reason)}. `).join("");
+  const reasons = [...new Set(vacancies.filter(Boolean))]
+    .map((reason) => `${capitalised(reason)}. `)
+    .join("");
   $(".vacancies", dialog).textContent =
-    reasons && `${reasons}Choose who plays instead, or restart the server with --rival and load the record again.`;
+    reasons &&
+    `${reasons}Choose who plays instead, or restart the server with --rival and load the record again.`;
 }
 
 /** `changed(frame)` is called with the match under its new rivals. */

@@ -20,7 +20,8 @@ function write(storage, key, value) {
   }
 }
 
-export const recall = (key, otherwise) => fallback.get(key) ?? read(TAB, key) ?? read(BROWSER, key) ?? otherwise;
+export const recall = (key, otherwise) =>
+  fallback.get(key) ?? read(TAB, key) ?? read(BROWSER, key) ?? otherwise;
 
 export const rememberInTab = (key, value) => write(TAB, key, value);
 
