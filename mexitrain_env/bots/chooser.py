@@ -11,12 +11,13 @@ import numpy as np
 
 from ..core.jit import kernel
 from ..core.legal import is_legal
-from ..core.table import Array, far_of, is_play, make_play, near_of, train_of
+from ..core.table import Array
 from ..encoding.actions import action_of
 from ..errors import MexitrainError, shown
 from ..game.explain import illegal_move
 from ..game.notation import Move, decode_move, encode_move
 from ..game.rules import Rules
+from ..game.stepping import near_end_first
 from ..game.view import View
 from .faults import FAULTS, describe_fault
 from .player import ByView, Decisions, Misplay, Player
@@ -100,8 +101,7 @@ class Chooser(ByView):
 def _legal_action(tables: Array, hand: Array, move: int) -> int:
     """The action of a move whose tile is either way round, or -1 if it is illegal."""
     table = tables[0]
-    if is_play(move) and near_of(move) != table.ends[train_of(move)]:
-        move = make_play(train_of(move), far_of(move), near_of(move))
+    move = near_end_first(table, move)
     return action_of(table, move) if is_legal(table, hand, move) else -1
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class Observer:
     columns: tuple[str, ...] = ()  # of the part that has a row for each action or move
     reads_history: bool = False
 
-    @property
+    @functools.cached_property
     def address(self) -> int:
         """For `observe`. The first use compiles this kind, and no other."""
         return _WRITER.address_of(self.write)

@@ -167,13 +167,13 @@ class Learners(Stepper):
 
     def info(self, game: int) -> dict[str, Any]:
         """One game's row of `infos`, as the single env gives it."""
-        players, episode = self.settings.rules.players, self.games.episodes[game]
+        players, episodes = self.settings.rules.players, self.games.episodes
         return {
             "action_mask": self.masks[game].copy(),
-            "seat": int(episode["learner"]),
-            "totals": self.games.tables[game]["totals"][:players].astype(np.int64),
-            "illegal_actions": int(self.illegal_actions[game]),
-            "opponents": episode["picks"][: players - 1].astype(np.int64),
+            "seat": episodes["learner"].item(game),
+            "totals": self.games.tables["totals"][game, :players].astype(np.int64),
+            "illegal_actions": self.illegal_actions.item(game),
+            "opponents": episodes["picks"][game, : players - 1].astype(np.int64),
         }
 
     def replace(self, game: int, position: Game) -> None:

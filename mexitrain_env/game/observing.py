@@ -10,7 +10,7 @@ from ..core.history import log_move
 from ..core.jit import kernel
 from ..core.table import Array
 from ..encoding.layout import Layout
-from ..encoding.observers import observe
+from ..encoding.observers import OBSERVERS, observe
 
 NO_LOG = np.zeros(1, np.int16)
 
@@ -20,7 +20,7 @@ _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)
 def observation_of(layout: Layout, tables: Array, hand: Array, seat: int, log: Array) -> tuple[Array, Array]:
     """The observation and the action mask."""
     observation, mask = np.empty(layout.size, _FLOAT), np.empty(layout.actions, _FLAG)
-    _observe(layout.observer.address, tables, hand, seat, log, observation, mask)
+    _observe(OBSERVERS[layout.observation].address, tables, hand, seat, log, observation, mask)
     return observation, mask
 
 
