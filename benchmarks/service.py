@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import itertools
 import json
 import subprocess
 import sys
@@ -23,6 +24,8 @@ import psutil
 from mexitrain_env import Game, Rules, load_bot
 
 RIVAL = "champion"
+SLOW_RIVAL = "grandmaster"
+SLOW_CASES = 20
 MEMORY_SAMPLES = 6
 FLAT_MEGABYTES = 5.0
 
@@ -35,18 +38,17 @@ class Case(NamedTuple):
 class Tally(NamedTuple):
     seconds: list[float]  # of each request that got the right move
     errors: list[str]
+    refusals: list[float]  # the seconds that each 429 took
 
 
-def cases() -> list[Case]:
-    """Every position of one match at the default table, with the move that the rival makes there."""
-    game, bot, found = Game(Rules(), seed=0), load_bot(RIVAL), []
+def cases(rival: str, history: bool = False) -> Iterator[Case]:
+    """The positions of one match at the default table, with the move that the rival makes in each."""
+    game, bot = Game(Rules(), seed=0), load_bot(rival)
     while not game.over:
         view = game.view(game.seat)
-        found.append(
-            Case(json.dumps({"view": view.to_dict(), "rival": RIVAL}).encode(), str(bot.choose(view)))
-        )
-        game.play(found[-1].move)
-    return found
+        move = str(bot.choose(view))
+        yield Case(json.dumps({"view": view.to_dict(history=history), "rival": rival}).encode(), move)
+        game.play(move)
 
 
 @contextlib.contextmanager
@@ -63,9 +65,9 @@ def running_server() -> Iterator[tuple[psutil.Process, int]]:
 
 
 def client(port: int, asked: list[Case], first: int, until: float) -> Tally:
-    """Ask on one kept-alive connection, again as soon as each answer has come."""
-    tally = Tally([], [])
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
+    """Ask on one kept-alive connection, again as soon as each answer has come, or as a refusal says."""
+    tally = Tally([], [], [])
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=90)) as connection:
         while (began := time.perf_counter()) < until:
             case = asked[(first + len(tally.seconds) + len(tally.errors)) % len(asked)]
             try:
@@ -78,41 +80,68 @@ def client(port: int, asked: list[Case], first: int, until: float) -> Tally:
                 continue
             if response.status == 200 and json.loads(answer)["move"] == case.move:
                 tally.seconds.append(time.perf_counter() - began)
+            elif response.status == 429:
+                tally.refusals.append(time.perf_counter() - began)
+                time.sleep(float(response.headers["retry-after"]))
             else:
                 tally.errors.append(f"status {response.status}, expected {case.move}: {answer[:200]!r}")
     return tally
 
 
+def report(rival: str, tallies: list[Tally], elapsed: float) -> None:
+    times = [taken for tally in tallies for taken in tally.seconds]
+    refusals = [taken for tally in tallies for taken in tally.refusals]
+    errors = [error for tally in tallies for error in tally.errors]
+    click.echo(
+        f"{rival}, {len(tallies)} clients for {elapsed:.1f} s: {len(times):,} right answers, "
+        f"{len(refusals):,} refusals, {len(errors):,} errors"
+    )
+    if errors:
+        raise click.ClickException(f"the first error was: {errors[0]}")
+    click.echo(f"  {len(times) / elapsed:,.0f} answers a second")
+    for kind, taken in (("answer", times), ("refusal", refusals)):
+        if taken:
+            median, slow = np.percentile(taken, [50, 99]) * 1000
+            click.echo(f"  each {kind} took {median:.1f} ms at the median, {slow:.1f} at the 99th percentile")
+
+
 @click.command()
 @click.option("--clients", default=20, show_default=True, type=click.IntRange(1, 500))
 @click.option("--seconds", default=30.0, show_default=True, type=click.FloatRange(min=1))
-def main(clients: int, seconds: float) -> None:
+@click.option(
+    "--slow-clients", default=0, type=click.IntRange(0, 500), help=f"More, that ask the {SLOW_RIVAL}."
+)
+def main(clients: int, seconds: float, slow_clients: int) -> None:
     """Load the move service, and check every answer against the rival in this process.
 
     \b
     Example:
       python benchmarks/service.py --seconds 5
+      python benchmarks/service.py --slow-clients 30
     """
-    asked, megabytes = cases(), []
-    with running_server() as (server, port), ThreadPoolExecutor(clients) as pool:
+    asked, megabytes = list(cases(RIVAL)), []
+    hard = list(itertools.islice(cases(SLOW_RIVAL, history=True), SLOW_CASES if slow_clients else 0))
+    with running_server() as (server, port), ThreadPoolExecutor(clients + slow_clients) as pool:
+        if hard:  # Its first move loads its kernels, which is no growth under load.
+            client(port, hard, 0, time.perf_counter() + 0.1)
         began = time.perf_counter()
-        firsts = [len(asked) * index // clients for index in range(clients)]
-        running = [pool.submit(client, port, asked, first, began + seconds) for first in firsts]
+        running = [
+            pool.submit(client, port, its_cases, len(its_cases) * index // count, began + seconds)
+            for its_cases, count in ((asked, clients), (hard, slow_clients))
+            for index in range(count)
+        ]
         for _ in range(MEMORY_SAMPLES):
             time.sleep(seconds / MEMORY_SAMPLES)
             megabytes.append(server.memory_info().rss / 2**20)
         tallies = [future.result() for future in running]
         elapsed = time.perf_counter() - began
 
-    times = [taken for tally in tallies for taken in tally.seconds]
-    errors = [error for tally in tallies for error in tally.errors]
+    report(RIVAL, tallies[:clients], seconds)
+    if slow_clients:
+        report(SLOW_RIVAL, tallies[clients:], elapsed)
+    if any(tally.refusals for tally in tallies[:clients]):
+        raise click.ClickException(f"the {RIVAL} has no rate limit, and yet was refused")
     growth = megabytes[-1] - megabytes[0]
-    click.echo(f"{clients} clients for {elapsed:.1f} s: {len(times):,} right answers, {len(errors):,} errors")
-    if errors:
-        raise click.ClickException(f"the first error was: {errors[0]}")
-    median, slow = np.percentile(times, [50, 99]) * 1000
-    click.echo(f"{len(times) / elapsed:,.0f} requests a second")
-    click.echo(f"each took {median:.1f} ms at the median, and {slow:.1f} ms at the 99th percentile")
     samples = " ".join(f"{size:.1f}" for size in megabytes)
     click.echo(f"server memory every {seconds / MEMORY_SAMPLES:.1f} s: {samples} MB ({growth:+.1f})")
     if growth > FLAT_MEGABYTES:

@@ -10,6 +10,7 @@ from ..bots.player import Advice
 from ..game.notation import Move
 
 _SHARES = "A percentage is how strongly it prefers that move to the others. It is not a chance of winning."
+_ERRORS = "The ± gives a 95% interval."
 
 
 class Hint(NamedTuple):
@@ -31,7 +32,7 @@ def hint_from(advice: Advice, names: Sequence[str] | None = None) -> Hint:
         (move, f"{score:z.1f}" + (f" ± {error:.1f}" if error else ""))
         for (move, score), error in zip(advice.moves, errors, strict=True)
     ]
-    return Hint(figures, advice.meaning, belief)
+    return Hint(figures, f"{advice.meaning} {_ERRORS}" if any(errors) else advice.meaning, belief)
 
 
 def _percent(share: float) -> str:

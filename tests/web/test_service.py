@@ -13,6 +13,7 @@ import pytest
 from mexitrain_env import Game, Policy, Rules, View, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.search import Grandmaster
 from mexitrain_env.game.view_document import Evidence, ViewDocument
 from mexitrain_env.play.web.guard import MAX_BODY_BYTES
 from mexitrain_env.play.web.service import EXAMPLE_REQUEST, view_schema
@@ -74,6 +75,18 @@ def test_a_rival_that_reads_the_history_asks_for_it():
     view = game.view(game.seat)
     assert ask(client, view.to_dict(history=True), "mine").json()["move"] in map(str, view.legal_moves())
     assert "history" in refusal(ask(client, view.to_dict(), "mine"))
+
+
+def test_the_grandmaster_answers_as_it_advises():
+    player = Grandmaster(budget=5000)
+    game = game_where(Rules(), lambda game: len(game.history[0]) > 20 and len(game.legal_moves()) > 2)
+    view = game.view(game.seat)
+    answer = ask(new_client(quick=player), view.to_dict(history=True), "quick").json()
+    advice = player.advise(view)
+    assert (answer["move"], answer["belief"]) == (str(player.choose(view)), advice.belief)
+    assert [(each["score"], each.get("uncertainty")) for each in answer["ranking"]] == [
+        (pips, error) for (_, pips), error in zip(advice.moves, advice.errors, strict=True)
+    ]
 
 
 def test_a_finished_game_has_no_move(client):

@@ -54,5 +54,7 @@ def test_a_tapped_tile_says_why_it_will_not_go_and_a_hint_what_it_means(page, ho
     ranking = [str(move) for move, _ in load_bot("champion").rank(game.view(0))]
     assert labels(page, "#hints button", "data-move") == ranking
     page.locator("#adviser").select_option("sage")
-    expect(page.locator("#hint p")).to_have_text("Pips against the best. Easy has no 9.")
+    expect(page.locator("#hint p")).to_have_text(
+        "Pips against the best. The ± gives a 95% interval. Easy has no 9."
+    )
     assert page.locator("#hints b").all_text_contents()[:2] == ["0.0", "-1.0 ± 0.5"]

@@ -26,10 +26,10 @@ OUT_OF_SIGHT = """selector => {
 }"""
 BOXES = "all => all.map((one) => one.getBoundingClientRect().toJSON())"
 DIALOGS = ["summary", "scores", "log", "rules", "rivals", "menu", "setup"]
-DIALOGS_WITH_HIDDEN_BUTTONS = f"""{DIALOGS}.filter((id) => {{
+DIALOGS_WITH_HIDDEN_PARTS = f"""{DIALOGS}.filter((id) => {{
     document.querySelector("dialog[open]").close();
     document.querySelector(`[data-do="${{id}}"]`).click();
-    return ({OUT_OF_SIGHT})(`#${{id}} .buttons button`)?.length !== 0;
+    return ({OUT_OF_SIGHT})(`#${{id}} :is(h2, .buttons button)`)?.length !== 0;
 }})"""
 
 
@@ -100,4 +100,4 @@ def test_the_stepper_keeps_its_place_and_every_dialog_its_buttons(page):
     press(page, "Done")
     expect(page.locator("#summary")).to_be_visible()
     for _ in on_each_screen(page):
-        assert page.evaluate(DIALOGS_WITH_HIDDEN_BUTTONS) == []
+        assert page.evaluate(DIALOGS_WITH_HIDDEN_PARTS) == []

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { toggleWholeTrains } from "./board.js";
-import { $, $$ } from "./dom.js";
+import { $, $$, openDialog } from "./dom.js";
 import { openSummary, recover, refresh, step, toggleHint, toggleReview } from "./match.js";
 import { drawLog, drawScoreSheet } from "./panels.js";
 import { openRivals } from "./rivals.js";
@@ -38,19 +38,19 @@ export const commands = {
   unfold: () => toggleWholeTrains(),
   refresh: () => (state.options ? refresh() : location.reload()),
   follow: () => refresh(state.frame.replaced_by),
-  menu: () => $("#menu").showModal(),
-  rules: () => $("#rules").showModal(),
+  menu: () => openDialog($("#menu")),
+  rules: () => openDialog($("#rules")),
   setup: withDialogsClosed(() => (state.options ? openSetup() : location.reload())),
   rivals: withDialogsClosed(openRivals),
   deal: withDialogsClosed(step),
   review: withDialogsClosed(toggleReview),
-  download: () => (state.frame.over ? saveRecord() : $("#reveal").showModal()),
+  download: () => (state.frame.over ? saveRecord() : openDialog($("#reveal"))),
   scores() {
     drawScoreSheet(state.frame);
-    $("#scores").showModal();
+    openDialog($("#scores"));
   },
   log() {
     drawLog($("#log .log"), state.frame);
-    $("#log").showModal();
+    openDialog($("#log"));
   },
 };

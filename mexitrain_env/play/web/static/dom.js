@@ -28,6 +28,13 @@ function fill(element, content) {
   return element;
 }
 
+/** At its top, from which the focus on a button at its foot would scroll it. */
+export function openDialog(dialog) {
+  if (dialog.open) return;
+  dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
 export const commandButton = (command, label, style = "plain") =>
   el(`button.${style}`, { "data-do": command }, label);
 

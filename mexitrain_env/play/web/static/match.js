@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { drawBoard } from "./board.js";
-import { $, $$ } from "./dom.js";
+import { $, $$, openDialog } from "./dom.js";
 import { drawHand } from "./hand.js";
 import { adviser, drawHint } from "./hint.js";
 import { dealHand, prepareMotion } from "./motion.js";
@@ -136,7 +136,7 @@ export function seekBy(way) {
 
 export function openSummary() {
   drawSummary(state.frame);
-  $("#summary").showModal();
+  openDialog($("#summary"));
 }
 
 /** Rivals wait while a dialog covers the table. */

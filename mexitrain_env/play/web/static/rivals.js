@@ -1,7 +1,7 @@
 // Choosing rivals: the lists, how strong each is, and the dialog that changes them during a match.
 
 import * as api from "./api.js";
-import { $, $$, el } from "./dom.js";
+import { $, $$, el, openDialog } from "./dom.js";
 import { send, showProblem } from "./forms.js";
 import { badge } from "./seats.js";
 import { state } from "./state.js";
@@ -33,7 +33,7 @@ export async function refreshOptions() {
 export function openRivals() {
   drawSeats();
   showProblem(dialog);
-  if (!dialog.open) dialog.showModal();
+  openDialog(dialog);
   refreshOptions().then(
     (changed) => changed && drawSeats(),
     () => {},

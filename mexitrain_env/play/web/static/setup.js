@@ -1,7 +1,7 @@
 // The form that starts a match or loads a record.
 
 import * as api from "./api.js";
-import { $, $$, el } from "./dom.js";
+import { $, $$, el, openDialog } from "./dom.js";
 import { send, showProblem } from "./forms.js";
 import { refreshOptions, rivalOptions } from "./rivals.js";
 import { recall, remember } from "./saved.js";
@@ -50,10 +50,7 @@ export function prepareSetup(begin) {
 export function openSetup(reason = "") {
   drawReplacing();
   showProblem(dialog, reason);
-  if (!dialog.open) {
-    dialog.showModal();
-    dialog.scrollTop = 0; // The focus on Deal has scrolled it.
-  }
+  openDialog(dialog);
   refreshOptions().catch(() => {}); // Deal will say if the server is silent.
 }
 
