@@ -140,9 +140,18 @@ def _rival_in(graph: Any, described: _Description) -> Rival:
     except ValueError:
         raise _changed() from None
     rival = described.to_rival(tensors, {})
-    if rival.checksum != described.checksum or rival_graph(rival) != graph:
+    if rival.checksum != described.checksum or _essence(rival_graph(rival)) != _essence(graph):
         raise _changed()
     return rival
+
+
+def _essence(graph: Any) -> list[Any]:
+    """What a rival's graph computes. Versions of onnx may differ in how they fill its other fields."""
+    nodes = [
+        (node.op_type, list(node.input), list(node.output), [(one.name, one.i) for one in node.attribute])
+        for node in graph.node
+    ]
+    return [nodes, [(tensor.name, tensor.raw_data) for tensor in graph.initializer]]
 
 
 def _any_network(content: bytes, graph: Any, described: _Description, name: str) -> OnnxPolicy:

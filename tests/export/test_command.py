@@ -61,6 +61,8 @@ def test_the_format_comes_from_the_flag_or_the_suffix(options, written, encode):
         ([RUN, "--out", "a.txt"], "gives no format"),
         ([RUN, "--out", "a.js", "--format", "onnx"], "its suffix means js"),
         (["strategist", "--out", "a.js"], "has no network"),
+        (["grandmaster", "--out", "a.js"], "move service: run `mexitrain serve`"),
+        (["grandmaster", "--format", "onnx"], "searches before it moves"),
         (["tests.evaluation.players:FirstMove", "--out", "a.onnx"], "serve --rival tests.evaluation.players"),
         ([NETWORK, "--out", "a.js"], "Use .onnx"),
         (["champion", "--normalizer", "stats.pkl"], "takes no normalizer"),

@@ -1,5 +1,6 @@
 """One network makes the same moves however it is seated and however it is stored."""
 
+import contextlib
 import json
 import shutil
 import subprocess
@@ -41,17 +42,17 @@ def model(request):
     return trained_model(*MODELS[request.param])
 
 
-@pytest.fixture
-def players(model):
+@pytest.fixture(scope="module")
+def players(model, tmp_path_factory):
     """The live model, and then each of its files."""
-    model.save("v1.2")
-    normalizer = model.get_vec_normalize_env()
-    if normalizer:
-        normalizer.save("stats")
-    for name in ("mine.onnx", "mine.safetensors"):
-        save_rival(model, name)
-    from_zip = load_bot("v1.2", normalizer=normalizer and "stats")
-    return [as_policy(model), from_zip, load_bot("mine.onnx"), load_bot("mine.safetensors")]
+    with contextlib.chdir(tmp_path_factory.mktemp("files")):
+        model.save("v1.2")
+        if normalizer := model.get_vec_normalize_env():
+            normalizer.save("stats")
+        for name in ("mine.onnx", "mine.safetensors"):
+            save_rival(model, name)
+        from_zip = load_bot("v1.2", normalizer=normalizer and "stats")
+        return [as_policy(model), from_zip, load_bot("mine.onnx"), load_bot("mine.safetensors")]
 
 
 def in_the_single_env(opponent):

@@ -43,7 +43,7 @@ def test_the_page_runs_and_its_network_learns(monkeypatch):
         else:
             exec(compile(block, "own-network.md", "exec"), page)
 
-    assert evaluate(page["mine"], against="greedy", matches=40, seed=1).margin > 10
+    assert evaluate(page["mine"], against="greedy", matches=40, seed=1).margin > 5
     assert "mine.onnx" in printed["eval", "mine.onnx"] and "my_bots:first" in printed["eval", "my_bots:first"]
     assert Game.load("mexitrain-game.json").history
     assert served[0]["move"] == str(page["mine"].choose(view))

@@ -60,8 +60,7 @@ def command(
     if player.rival is None and not isinstance(player, NetworkPolicy):
         raise _not_a_network(source.strip(), player)
     if out is None:
-        name = source.strip().rpartition(":")[2] if names_code(source) else short_name(source)
-        out = Path(f"{name}.{asked or 'safetensors'}")
+        out = Path(f"{short_name(source)}.{asked or 'safetensors'}")
     chosen = _format_for(out, asked)
     check_output(out, force, *_files_behind(source), *([Path(normalizer)] if normalizer else []))
     checksum = _write(player, out, chosen)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from mexitrain_env import MexitrainError, View
@@ -20,13 +22,12 @@ def network_inputs(bot: Player, view: View) -> Array:
 
     It is what the rival's ONNX export reads, so one with a normalizer gets the observation, unscaled.
     """
-    if isinstance(bot, NetworkPolicy):
-        bot.check_table(view.rules)
-        return view.observe(bot.observation)[0][None]
-    rival = bot.rival if isinstance(bot, Player) else None
-    if rival is None:
+    if not (isinstance(bot, NetworkPolicy) or (isinstance(bot, Player) and bot.rival)):
         raise MexitrainError(f"{shown(bot)} has no network. Pass a trained rival: load_bot('champion')")
     bot.choose(view)  # For its checks: the kernel below trusts the view.
+    if isinstance(bot, NetworkPolicy):
+        return view.observe(bot.observation)[0][None]
+    rival: Any = bot.rival
     if rival.observation:
         return view.observe(rival.observation)[0][None]
     moves = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
