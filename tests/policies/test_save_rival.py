@@ -16,13 +16,18 @@ from .networks import PLANNER, SMALL, moves_by_sb3, moves_of, own_network, train
 from .test_as_policy import Reversed
 
 
+class Reshaping(nn.Module):
+    def forward(self, scores):
+        return scores.view(len(scores), -1)
+
+
 class ByBatchSize(nn.Linear):
     def forward(self, observations):
         return super().forward(observations) * (1 if len(observations) > 1 else -1)
 
 
-def test_any_module_is_written_as_onnx_and_left_as_it_was(cli):
-    network = own_network().double()
+def test_any_module_is_written_as_onnx_and_left_as_it_was():
+    network = own_network().append(Reshaping()).double()
     save_rival(network, Path("new", "mine.onnx"), rules=SMALL)
     assert network.training and network[0].weight.dtype == torch.float64
 
@@ -52,7 +57,9 @@ def test_a_trusted_zip_is_exported_with_its_statistics(cli):
 
 def test_an_export_that_would_play_otherwise_replaces_nothing():
     Path("mine.onnx").write_text("old")
-    with refused("ByBatchSize: cannot be written as ONNX...module:attribute"):
+    with refused(
+        "ByBatchSize: cannot be written as ONNX: its export gives scores that are...module:attribute"
+    ):
         save_rival(ByBatchSize(PLANNER.size, PLANNER.actions), "mine.onnx", rules=SMALL)
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"mine.onnx": "old"}
 

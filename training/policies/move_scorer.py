@@ -78,7 +78,7 @@ def whitened_scorer(observation: str, hidden: Sequence[int]) -> WhitenedMLP:
         raise MexitrainError(f"hidden must list the layers' widths, such as (64, 64), not {shown(hidden)}")
     widths = [check_integer("a hidden layer's width", width, 1) for width in hidden]
     scorer = WhitenedMLP(range(len(OBSERVERS[observation].columns)), widths)
-    scorer.whiten(_sample_rows(observation))
+    scorer.whiten(_sample_rows(observation).to(scorer.mean.device))
     return scorer
 
 

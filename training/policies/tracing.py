@@ -31,7 +31,8 @@ def traced(policy: TorchPolicy, observations: Array) -> Any:
             (torch.from_numpy(observations),),
             input_names=["inputs"],
             output_names=["scores"],
-            dynamic_shapes=({0: torch.export.Dim("rows")},),
+            # With a named Dim, a module that calls len() on its input is fixed at the example's size.
+            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
             dynamo=True,
         )
     return program.model_proto
@@ -40,7 +41,7 @@ def traced(policy: TorchPolicy, observations: Array) -> Any:
 class _Whole(nn.Module):
     def __init__(self, network: nn.Module, normalizer: Normalizer | None) -> None:
         super().__init__()
-        self.network, self.clip = network, normalizer and float(normalizer.clip[0])
+        self.network, self.clip = network, float(normalizer.clip[0]) if normalizer else None
         if normalizer is not None:
             self.mean, self.spread = (
                 nn.Buffer(torch.tensor(part)) for part in (normalizer.mean, normalizer.spread)

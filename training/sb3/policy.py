@@ -87,7 +87,8 @@ class ScorerPolicy(MaskableActorCriticPolicy):
             )
         if layout is None and keywords.get("activation_fn", nn.ReLU) is not nn.ReLU:
             raise MexitrainError("ScorerPolicy's activation is always ReLU. Leave activation_fn out")
-        super().__init__(observation_space, action_space, *arguments, **keywords | {"activation_fn": nn.ReLU})
+        keywords["activation_fn"] = nn.ReLU
+        super().__init__(observation_space, action_space, *arguments, **keywords)
 
     def to_rival(self, rules: Rules) -> Rival:
         return rival_from_scorer(self.state_dict(), rules, self.layout.observation, {})

@@ -47,7 +47,7 @@ def statistics_of(source: Any, layout: Layout | None, observation: str | None = 
         )
     if not wrapper.norm_obs:
         return None
-    shape = np.shape(getattr(wrapper.obs_rms, "mean", None))
+    shape = np.shape(getattr(wrapper.obs_rms, "mean", 0))
     own = layout_of_size(shape[0], layout.observation if layout else observation) if len(shape) == 1 else None
     if own is None or layout not in (None, own):
         wanted = f", but the network reads {in_words(layout)}" if layout else ""
