@@ -13,12 +13,15 @@ from ..core.machine import count_bits, highest_bit
 from ..core.table import Record
 from .chain import SEARCH_BUDGET
 
-_ROOT, _STEPS = 0, SEARCH_BUDGET + 1
-_STEP_BITS = _STEPS.bit_length()
+ROOT, _STEPS = 0, SEARCH_BUDGET + 1
 _NO_FORK = -1
-ANY_NUMBER = -1
 
-# Each step stands for the chain that leads to it.
+# A chain's value and its plain worth are summed in one number, the worth in the low bits.
+_WORTH_BITS = 16
+_WORTH = (1 << _WORTH_BITS) - 1
+_A_TURN = 1 << _WORTH_BITS
+
+# Each step stands for the chain that leads to it, and is followed by all that go on from it.
 TREE = np.dtype(
     [
         ("steps", "i8"),  # up to the last that ends a chain
@@ -26,80 +29,84 @@ TREE = np.dtype(
         ("per_tile", "i8"),
         ("left", "i8", (_STEPS,)),  # a mask of the tiles still in hand
         ("untried", "i8", (_STEPS,)),  # a mask of the ways on
-        ("values", "i4", (_STEPS,)),
-        ("worths", "i4", (_STEPS,)),
+        ("sums", "i8", (_STEPS,)),
+        ("weights", "i4", (_STEPS,)),  # what the next tile's worth is multiplied by, for the sum
         ("before", "i2", (_STEPS,)),  # the step that led here
         ("forks", "i2", (_STEPS,)),  # the latest step on the way here that has another way on
         ("numbers", "i1", (_STEPS,)),  # the open end
-        ("turns", "i1", (_STEPS,)),
-        ("openings", "i1", (_STEPS,)),  # the open end after the first turn
     ],
     align=True,
 )
 
 
 @kernel
-def _ways_on(listed: Record, left: int, number: int) -> int:
-    ways = listed.showing[number] & left
-    return ways & listed.doubles if ways & listed.doubles else ways
+def _ways_on(fitting: int, doubles: int) -> int:
+    return fitting & doubles if fitting & doubles else fitting
 
 
 @kernel
 def grow_tree(listed: Record, left: int, number: int, per_tile: int, horizon: int, tree: Record) -> None:
     """Fill a TREE record with the chains of some listed tiles, from a number that one of them shows."""
-    here, fork, value, worth, turn, opening = _ROOT, _NO_FORK, 0, 0, 0, number
-    tree.per_tile, tree.whole = per_tile, False
-    untried = _ways_on(listed, left, number)
+    here, fork, total, weight = ROOT, _NO_FORK, 0, max(horizon, 1) * _A_TURN + 1
+    tree.per_tile, tree.whole, showing = per_tile, False, listed.showing[number]
     for step in range(_STEPS):
-        tree.left[step], tree.values[step], tree.worths[step] = left, value, worth
-        tree.numbers[step], tree.turns[step], tree.openings[step] = number, turn, opening
+        tree.left[step], tree.sums[step], tree.weights[step], tree.numbers[step] = left, total, weight, number
         tree.before[step], tree.forks[step], here = here, fork, step
+        untried = _ways_on(showing & left, listed.doubles)
         if not untried:
             tree.steps = step + 1
             if fork == _NO_FORK:
                 tree.whole = True
                 return
             here = fork
-            left, value, worth = tree.left[here], tree.values[here], tree.worths[here]
-            number, turn, opening = tree.numbers[here], tree.turns[here], tree.openings[here]
-            untried, fork = tree.untried[here], tree.forks[here]
+            left, total, weight, number = (
+                tree.left[here],
+                tree.sums[here],
+                tree.weights[here],
+                tree.numbers[here],
+            )
+            untried, fork, showing = tree.untried[here], tree.forks[here], listed.showing[number]
         place = highest_bit(untried)
-        untried ^= 1 << place
-        left ^= 1 << place
+        untried, left = untried ^ 1 << place, left ^ 1 << place
         tree.untried[here], fork = untried, here if untried else fork
-        gain, change = per_tile + listed.scores[place], listed.highs[place] ^ listed.lows[place]
-        value, worth = value + gain * max(horizon - turn, 1), worth + gain
-        number ^= change
-        opening, turn = opening if turn else number, turn + (change != 0)
-        untried = _ways_on(listed, left, number)
+        total += (per_tile + listed.scores[place]) * weight
+        number, showing = number ^ listed.crossings[place], showing ^ listed.mask_crossings[place]
+        weight = max(weight - _A_TURN * (listed.crossings[place] != 0), _A_TURN + 1)
 
 
 @kernel
-def best_step(tree: Record, unused: int, opening: int) -> int:
-    """The most valuable chain that leaves some tiles unused, or the first of several.
+def best_step(tree: Record, first: int, stop: int, unused: int, turns_gone: int) -> int:
+    """Of these steps' chains that leave some tiles unused, the most valuable, or the first of several."""
+    best = -first
+    for step in range(first, stop):
+        value = (tree.sums[step] >> _WORTH_BITS) + turns_gone * (tree.sums[step] & _WORTH)
+        best = max(best, value * _A_TURN - step if tree.left[step] & unused == unused else -first)
+    return -best & _WORTH
 
-    Given an `opening`, it is the best way to go on from a first turn that leaves that open end.
-    """
-    best, late = -_ROOT, opening != ANY_NUMBER
-    for step in range(tree.steps):
-        value = tree.values[step] + late * tree.worths[step]  # Each tile comes a turn sooner.
-        allowed = (tree.left[step] & unused == unused) & ((not late) | (tree.openings[step] == opening))
-        best = max(best, allowed * ((value << _STEP_BITS) - step))
-    return -best & (1 << _STEP_BITS) - 1
+
+@kernel
+def best_step_after(tree: Record, laid: int) -> int:
+    """The best way to go on from a first turn that lays these tiles."""
+    first = ROOT
+    while tree.left[first] != tree.left[ROOT] ^ laid:
+        first += 1
+    stop = first + 1
+    while stop < tree.steps and not tree.left[stop] & laid:
+        stop += 1
+    return best_step(tree, first, stop, 0, 1)
 
 
 @kernel
 def read_chain(tree: Record, held: int, step: int, chain: Record) -> int:
     """Fill a CHAIN record with what is still `held` of a step's chain, and return the spares' mask."""
     last, spares = step, held & tree.left[step]
-    tiles = count_bits(held ^ spares)
+    tiles, turns = count_bits(held ^ spares), 0
     for place in range(tiles, 0, -1):
         chain.numbers[place] = tree.numbers[step]
         step = tree.before[step]
+        turns += (tree.numbers[step] != chain.numbers[place]) | (place == tiles)
     chain.numbers[0] = tree.numbers[step]
-    worth = tree.worths[last] - tree.worths[step]
-    ends_in_double = tiles > 0 and tree.numbers[last] == tree.numbers[tree.before[last]]
-    chain.value = tree.values[last] - tree.values[step] + tree.turns[step] * worth
-    chain.tiles, chain.pips = tiles, worth - tree.per_tile * tiles
-    chain.turns = tree.turns[last] - tree.turns[step] + ends_in_double
+    worth = tree.sums[last] - tree.sums[step] & _WORTH
+    chain.value = (tree.sums[last] - tree.sums[step] >> _WORTH_BITS) + (step != ROOT) * worth
+    chain.tiles, chain.pips, chain.turns = tiles, worth - tree.per_tile * tiles, turns
     return spares

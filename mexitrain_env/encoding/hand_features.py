@@ -86,8 +86,10 @@ def write_planner_features(
         number = lowest_bit(offered)
         offered &= offered - 1
         fitting += count_bits(plan.spares[number] & ~offered)
-    for number in range(table.max_pip + 1):
-        stranded += plan.spares[number] == 1 << number
+    doubles = outlook.listed.numbers_doubled
+    while doubles:
+        stranded += plan.spares[lowest_bit(doubles)] == doubles & -doubles
+        doubles &= doubles - 1
     row.spares_that_fit = fitting / 2
     row.stranded_doubles = stranded
 

@@ -23,7 +23,7 @@ from ..core.table import (
     train_of,
 )
 from .chain import CHAIN, PATIENT, TILE_WORTH, chain_worth, find_chain
-from .chain_tree import ANY_NUMBER, TREE, best_step, grow_tree, read_chain
+from .chain_tree import ROOT, TREE, best_step, best_step_after, grow_tree, read_chain
 from .tile_list import MASK_BITS, TILE_LIST, list_tiles, mask_of
 from .vectors import copy_record
 
@@ -130,7 +130,7 @@ def _search(
         find_chain(table, tiles, start, per_tile, horizon, chain)
         return mask
     grow_tree(listed, mask, start, per_tile, horizon, tree)
-    return read_chain(tree, mask, best_step(tree, 0, ANY_NUMBER), chain)
+    return read_chain(tree, mask, best_step(tree, ROOT, tree.steps, 0, 0), chain)
 
 
 @kernel
@@ -141,7 +141,7 @@ def _plan_again(table: Record, outlook: Record, plan: Record) -> None:
     # No chain in the tree passes a double by, so none may be gone, unless it has begun them all.
     begun_with = listed.showing[start] if end != start else 0
     if tree.whole and laid & listed.doubles == begun_with & listed.doubles:
-        step = best_step(tree, laid if end == start else 0, ANY_NUMBER if end == start else end)
+        step = best_step(tree, ROOT, tree.steps, laid, 0) if end == start else best_step_after(tree, laid)
         plan.spares_mask = read_chain(tree, held, step, plan.chain)
     else:
         plan.spares_mask = search_chain(table, listed, plan.hand, held, end, TILE_WORTH, PATIENT, plan.chain)

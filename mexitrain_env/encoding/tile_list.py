@@ -18,9 +18,12 @@ TILE_LIST = np.dtype(
         ("pips", "i8"),
         ("all", "i8"),  # a mask
         ("doubles", "i8"),  # a mask
+        ("numbers_doubled", "i8"),  # a bit for the number of each double
         ("showing", "i8", (MAX_NUMBERS,)),  # a mask for each number
+        # A tile's two numbers, and their two masks, joined by xor: given one end, that yields the other.
+        ("mask_crossings", "i8", (MASK_BITS,)),
+        ("crossings", "i1", (MAX_TILES,)),
         ("highs", "i1", (MAX_TILES,)),
-        ("lows", "i1", (MAX_TILES,)),
         ("scores", "i1", (MAX_TILES,)),
     ],
     align=True,
@@ -35,10 +38,11 @@ def list_tiles(table: Record, hand: Array, listed: Record) -> None:
     for number in range(MAX_NUMBERS):
         listed.showing[number] = 0
     count, pips, doubles = 0, 0, 0
-    first, width, held = 0, 0, 0
+    first, width, held, listed.numbers_doubled = 0, 0, 0, 0
     for number in range(table.max_pip + 1):
         # The end of a loop is hard to predict, so as many numbers as fit share one.
         held |= (hand[number] & (2 << number) - 1) << width
+        listed.numbers_doubled |= hand[number] & 1 << number
         width += number + 1
         if number < table.max_pip and width + MAX_NUMBERS <= 63:
             continue
@@ -46,11 +50,14 @@ def list_tiles(table: Record, hand: Array, listed: Record) -> None:
             high, low = _HIGHS[first + lowest_bit(held)], _LOWS[first + lowest_bit(held)]
             held &= held - 1
             score, bit = tile_score(table, high, low), 1 << min(count, MASK_BITS)
-            listed.highs[count], listed.lows[count], listed.scores[count] = high, low, score
+            listed.highs[count], listed.crossings[count], listed.scores[count] = high, high ^ low, score
             listed.showing[high] |= bit
             listed.showing[low] |= bit
             count, pips, doubles = count + 1, pips + score, doubles | bit * (high == low)
         first, width = first + width, 0
+    for place in range(min(count, MASK_BITS)):
+        high = listed.highs[place]
+        listed.mask_crossings[place] = listed.showing[high] ^ listed.showing[high ^ listed.crossings[place]]
     listed.count, listed.pips, listed.doubles = count, pips, doubles
     listed.all = (1 << min(count, MASK_BITS)) - 1
 
