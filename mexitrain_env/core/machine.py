@@ -13,6 +13,8 @@ from numba.core import cgutils
 
 from .compiler.interpreter import interpreted
 
+CACHE_LINE = 64
+
 _ZERO_IS_UNDEFINED = ir.Constant(ir.IntType(1), 1)
 
 
@@ -85,3 +87,19 @@ def as_record(_typing: Any, array: Any, dtype: Any) -> Any:
         return builder.bitcast(data, context.get_value_type(sig.return_type))
 
     return dtype.dtype(array, dtype), emit
+
+
+@intrinsic(lambda _array, _index: None)
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Begin to fetch an item of a contiguous array into the cache. An index out of range does no harm."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> None:
+        data = context.make_array(sig.args[0])(context, builder, args[0]).data
+        item = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        how = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into the nearest cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [item.type, *(flag.type for flag in how)])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        for offset in range(0, context.get_abi_sizeof(context.get_data_type(array.dtype)), CACHE_LINE):
+            builder.call(fetch, [builder.gep(item, [cgutils.intp_t(offset)]), *how])
+
+    return types.void(array, types.int64), emit

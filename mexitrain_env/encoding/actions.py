@@ -27,6 +27,12 @@ def action_count(players: int, max_pip: int) -> int:
     return (players + 1) * (max_pip + 1) + MOVES_THAT_ARE_NOT_PLAYS
 
 
+# The mask and the basic observation are compiled a second time with the default table's sizes, and the room
+# that they need, as constants. Their loops then unroll and their checks go, which nearly halves their cost.
+USUAL_PLAYERS, USUAL_NUMBERS = 4, 13
+_USUAL_ACTIONS = action_count(USUAL_PLAYERS, USUAL_NUMBERS - 1)
+
+
 @kernel
 def action_of(table: Record, move: int) -> int:
     """The number that the seat to move gives a move."""
@@ -55,13 +61,32 @@ def write_mask(table: Record, hand: Array, seat: int, mask: Array) -> None:
 
     A finished game keeps `pass` marked: libraries sample from terminal masks too.
     """
+    if is_usual(table) and len(mask) >= _USUAL_ACTIONS:
+        _write_mask(table, hand, seat, mask, USUAL_PLAYERS, USUAL_NUMBERS)
+    else:
+        _write_mask(table, hand, seat, mask, table.players, table.max_pip + 1)
+
+
+@inline_kernel
+def _write_mask(table: Record, hand: Array, seat: int, mask: Array, players: int, numbers: int) -> None:
     on_turn = seat == table.seat
     trains = usable_trains(table) if on_turn else 0
     at, any_ends = 0, 0
-    for slot in range(table.players + 1):
-        ends = playable_ends(table, hand, trains, train_in_slot(table, seat, slot))
-        at = write_flags(ends, table.max_pip + 1, mask, at)
+    for slot in range(players + 1):
+        ends = playable_ends(table, hand, trains, train_at(seat, slot, players))
+        at = write_flags(ends, numbers, mask, at)
         any_ends |= ends
     for move in range(DRAW, KNOCK + 1):
         mask[at + move - DRAW] = on_turn & is_allowed(table, move, any_ends != 0)
     mask[at + PASS - DRAW] |= table.phase == OVER
+
+
+@kernel
+def is_usual(table: Record) -> bool:
+    return table.players == USUAL_PLAYERS and table.max_pip + 1 == USUAL_NUMBERS
+
+
+@kernel
+def train_at(seat: int, slot: int, players: int) -> int:
+    """As `train_in_slot`, for a number of players that may be a constant."""
+    return MEXICAN if slot == players else seat + slot - players * (seat + slot >= players)

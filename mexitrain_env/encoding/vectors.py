@@ -27,7 +27,7 @@ def write_flags(mask: int, count: int, out: Array, at: int) -> int:
         _store_flags(mask, out, at)
     else:
         for bit in range(count):
-            out[np.uint64(at + bit)] = mask >> bit & 1
+            out[at + bit] = mask >> bit & 1
     return at + count
 
 
@@ -52,7 +52,7 @@ def write_shortfalls(amounts: Array, count: int, whole: int, out: Array, at: int
         _store_shortfalls(amounts, np.float32(whole), divisor, out, at)
     else:
         for index in range(count):
-            out[np.uint64(at + index)] = np.float32(max(whole - amounts[index], 0)) / divisor
+            out[at + index] = np.float32(max(whole - amounts[index], 0)) / divisor
     return at + count
 
 

@@ -8,7 +8,7 @@ from ..bots.deciding import OUTSIDE, pick_move
 from ..core.history import log_move
 from ..core.jit import inline_kernel, kernel
 from ..core.legal import legal_moves
-from ..core.machine import scratch
+from ..core.machine import prefetch, scratch
 from ..core.match import begin_match, deal, shuffle
 from ..core.table import MAX_MOVES, MAX_PLAYERS, OVER, Array, Record
 from ..core.turn import apply_move
@@ -94,6 +94,8 @@ def play_games(
     """Give `games[i]` the order `orders[i]`, play it on, and show the caller a game that comes back to it."""
     setting = settings[0]
     for index in range(start, stop):
+        if index + 2 < stop:
+            _fetch_ahead(tables, hands, decks, episodes, logs, games[index + 1], games[index + 2])
         game, order = games[index], orders[index]
         table, held, deck, episode = tables[game], hands[game], decks[game], episodes[game]
         while True:
@@ -123,6 +125,21 @@ def play_games(
             seat = seats[game] = table.seat + 0 if episode.learner == EVERY_SEAT else episode.learner + 0
             log = logs[game, episode.log]
             observe(setting.observer, table, held[seat], seat, log, observations[game], masks[game])
+
+
+@inline_kernel
+def _fetch_ahead(
+    tables: Array, hands: Array, decks: Array, episodes: Array, logs: Array, soon: int, later: int
+) -> None:
+    """A step's output pushes the games out of the cache, and the processor cannot foresee these parts."""
+    prefetch(tables, later)
+    prefetch(episodes, later)
+    prefetch(logs[later, 0], 0)
+    table, log = tables[soon], logs[soon, 0]
+    prefetch(log, log[0])
+    prefetch(decks[soon], decks.shape[1] - table.boneyard)
+    for seat in range(table.players):
+        prefetch(hands[soon, seat], 0)
 
 
 @kernel
