@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from ..core.table import Array
 
 _KEPT = 2  # A caller holds one step's array while the next is written.
+_FEWEST_FLOATS = 1 << 14  # The allocator itself reuses smaller arrays, and sooner.
 
 
 class Recycler:
@@ -22,6 +24,8 @@ class Recycler:
 
     def take(self) -> Array:
         """An uninitialised float32 array that nothing else refers to. A view or a tensor of it would."""
+        if math.prod(self._shape) < _FEWEST_FLOATS:
+            return np.empty(self._shape, np.float32)
         idle, *references = (sys.getrefcount(array) for array in self._arrays)
         if idle in references:
             return self._arrays[1 + references.index(idle)].view()

@@ -35,6 +35,7 @@ def run_in_parts(work: Callable[[int, int], object], count: int, threads: int) -
     if threads <= 1:
         work(0, count)
         return
+    work(0, 0)  # Any compiling is done here, where Ctrl-C can stop it.
     parts = min(threads * _PARTS_PER_THREAD, count)
     waiting = deque(itertools.pairwise(count * part // parts for part in range(parts + 1)))
 

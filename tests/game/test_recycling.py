@@ -8,14 +8,14 @@ from mexitrain_env.simulation.recycling import Recycler
 
 
 def test_an_array_is_used_again_once_it_is_dropped():
-    recycler = Recycler((4, 3))
+    recycler = Recycler((64, 256))
     memory = weakref.ref(recycler.take().base)  # An address could come back from the allocator by luck.
     assert recycler.take().base is memory() is not None
     assert copy.deepcopy(recycler).take().base is not memory()
 
 
 def test_two_arrays_serve_a_caller_that_holds_each_until_the_next():
-    recycler, seen = Recycler((4, 3)), []
+    recycler, seen = Recycler((64, 256)), []
     for _ in range(6):
         held = recycler.take()
         seen.append(weakref.ref(held.base))
@@ -26,7 +26,7 @@ def test_two_arrays_serve_a_caller_that_holds_each_until_the_next():
     "hold", [lambda array: array, lambda array: array[1, 1:], memoryview, torch.from_numpy]
 )
 def test_an_array_is_never_used_again_while_anything_holds_part_of_it(hold):
-    recycler = Recycler((4, 3))
+    recycler = Recycler((64, 256))
     first = recycler.take()
     first[:] = 1
     held = hold(first)
