@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -36,26 +37,35 @@ def rate(index: int, clock: Callable[[], float]) -> float:
 
 
 @numba.njit
-def _pick_legal(masks: Array, draws: Array, actions: Array) -> None:
-    """A uniformly random legal action from each mask. NumPy would take longer than the step itself."""
-    legal = np.empty(masks.shape[1] + 1, np.int64)
+def _pick_legal(masks: Array, noise: Array, starts: Array, actions: Array) -> None:
     for game in range(len(masks)):
-        mask, count = masks[game], np.uint64(0)
+        mask, its_noise, best = masks[game], noise[starts[game] :], np.int32(0)
         for action in range(len(mask)):
-            legal[count] = action
-            count += np.uint64(mask[action])
-        actions[game] = legal[int(draws[game] * count)]
+            best = max(best, np.int32(-mask[action] & (its_noise[action] | action)))
+        actions[game] = best & 255
+
+
+def random_player(games: int) -> Callable[[Array], Array]:
+    """The legal action with the most noise, as for pgx. NumPy would take longer than the step itself."""
+    rng, actions = np.random.default_rng(0), np.zeros(games, np.int64)
+    noise = rng.integers(1, 1 << 23, 4096, np.int32) << 8
+    starts = itertools.cycle(rng.integers(0, len(noise) - 256, (251, games), np.int16))
+
+    def pick(masks: Array) -> Array:
+        _pick_legal(masks, noise, next(starts), actions)
+        return actions
+
+    return pick
 
 
 def batch(observation: str, skip_forced: bool, games: int = peers.BATCH, threads: int = 1) -> Workload:
     played = Batch(Rules(), games, seed=0, observation=observation, skip_forced=skip_forced, threads=threads)
-    step, actions, rng = played.reset(), np.zeros(games, np.int64), np.random.default_rng(0)
+    step, pick = played.reset(), random_player(games)
 
     def run(calls: int = (500_000 if observation == "basic" else 150_000) // games) -> int:
         nonlocal step
         for _ in range(calls):
-            _pick_legal(step.action_mask, rng.random(games), actions)
-            step = played.step(actions)
+            step = played.step(pick(step.action_mask))
         return calls * games
 
     run(150 if games == peers.BATCH else 60)  # Until the games are at all stages of their rounds.
@@ -101,14 +111,13 @@ def vector_env(opponents: str) -> Workload:
     envs = gymnasium.make_vec(
         ENV_ID, 1024, opponents=opponents, on_illegal="raise", autoreset_mode="SameStep"
     )
-    actions, rng = np.zeros(envs.num_envs, np.int64), np.random.default_rng(0)
+    pick = random_player(envs.num_envs)
     observations, info = envs.reset(seed=0)
 
     def run(calls: int = 15) -> int:
         nonlocal info
         for _ in range(calls):
-            _pick_legal(info["action_mask"], rng.random(envs.num_envs), actions)
-            info = envs.step(actions)[-1]
+            info = envs.step(pick(info["action_mask"]))[-1]
         return calls * envs.num_envs
 
     run(30)  # Until the games are at all stages of their rounds.
