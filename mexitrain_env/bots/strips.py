@@ -9,21 +9,19 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from ..core.machine import intrinsic
+from ..core.machine import CACHE_LINE, intrinsic
 from ..core.table import Array
 from ..encoding.vectors import in_every_lane, lanes_at
 
 # Enough sums side by side to keep the multipliers busy, and few enough for the registers of AVX2 or NEON.
 STRIP = 64
 
-_CACHE_LINE = 64
-
 
 def join_weights(parts: Sequence[Array]) -> Array:
     """Begin at a cache line, since loads that straddle two made a network a fifth slower."""
     size = sum(map(len, parts))
-    room = np.empty(size + _CACHE_LINE, np.float32)
-    return np.concatenate(parts, out=room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][:size])
+    room = np.empty(size + CACHE_LINE, np.float32)
+    return np.concatenate(parts, out=room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size])
 
 
 def _copy_in_python(source: Array, start: int, target: Array, at: int) -> None:
