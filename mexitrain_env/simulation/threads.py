@@ -7,18 +7,17 @@ deadlock after a fork, or clash with the OpenMP that torch loads.
 from __future__ import annotations
 
 import functools
-import itertools
 import os
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from ..game.checks import check_integer
 
 MAX_THREADS = 256
 
-# More than one, so that a thread which is held up leaves its work to the others.
-_PARTS_PER_THREAD = 4
+# Parts shrink to this fraction of a thread's share, so that the threads finish nearly together.
+_FINEST = 8
 
 
 def check_threads(threads: int | None) -> int:
@@ -36,8 +35,7 @@ def run_in_parts(work: Callable[[int, int], object], count: int, threads: int) -
         work(0, count)
         return
     work(0, 0)  # Any compiling is done here, where Ctrl-C can stop it.
-    parts = min(threads * _PARTS_PER_THREAD, count)
-    waiting = deque(itertools.pairwise(count * part // parts for part in range(parts + 1)))
+    waiting = deque(_parts(count, threads))
 
     def take_parts() -> None:
         while True:
@@ -52,9 +50,20 @@ def run_in_parts(work: Callable[[int, int], object], count: int, threads: int) -
         take_parts()
     finally:
         waiting.clear()
-        wait(others)
-    for other in others:
-        other.result()
+        # A thread that has not even woken has nothing left to do, and is not waited for.
+        errors = [other.exception() for other in others if not other.cancel()]
+    for error in errors:
+        if error is not None:
+            raise error
+
+
+def _parts(count: int, threads: int) -> Iterator[tuple[int, int]]:
+    """Several for each thread, so that one which is held up leaves its work to the others."""
+    start = 0
+    while start < count:
+        size = max((count - start) // (2 * threads), count // (_FINEST * threads), 1)
+        yield start, min(start + size, count)
+        start += size
 
 
 @functools.cache
