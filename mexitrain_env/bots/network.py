@@ -108,7 +108,7 @@ def _activate(sums: Array, tanh: bool) -> None:
 
 
 @float_kernel
-def _dot(inputs: Array, weights: Array) -> float:
+def _dot(inputs: Array, weights: Array) -> np.float32:
     total = np.float32(0)
     for unit in range(len(weights)):
         total += inputs[unit] * weights[unit]

@@ -39,8 +39,8 @@ def _nonzero_in_python(source: Array, start: int) -> int:
 @intrinsic(_copy_in_python)
 def copy_strip(_typing: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
-        lanes = builder.load(lanes_at(context, builder, source, *args[:2], STRIP), align=4)
-        builder.store(lanes, lanes_at(context, builder, target, *args[2:], STRIP), align=4)
+        lanes = builder.load(lanes_at(context, builder, source, args[0], args[1], STRIP), align=4)
+        builder.store(lanes, lanes_at(context, builder, target, args[2], args[3], STRIP), align=4)
 
     return types.void(source, types.int64, target, types.int64), emit
 
@@ -51,7 +51,7 @@ def add_scaled(_typing: Any, strip: Any, factor: Any, source: Any, start: Any) -
 
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
         sums = lanes_at(context, builder, strip, args[0], ir.IntType(64)(0), STRIP)
-        lanes = builder.load(lanes_at(context, builder, source, *args[2:], STRIP), align=4)
+        lanes = builder.load(lanes_at(context, builder, source, args[2], args[3], STRIP), align=4)
         products = builder.fmul(in_every_lane(builder, args[1], STRIP), lanes, flags=["contract"])
         builder.store(builder.fadd(builder.load(sums, align=4), products, flags=["contract"]), sums, align=4)
 
@@ -63,7 +63,7 @@ def nonzero_in_strip(_typing: Any, source: Any, start: Any) -> Any:
     """One bit for each float that is not zero."""
 
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> Any:
-        lanes = builder.load(lanes_at(context, builder, source, *args, STRIP), align=4)
+        lanes = builder.load(lanes_at(context, builder, source, args[0], args[1], STRIP), align=4)
         return builder.bitcast(builder.fcmp_unordered("!=", lanes, lanes.type(None)), ir.IntType(STRIP))
 
     return types.int64(source, types.int64), emit

@@ -1,4 +1,7 @@
-"""The search for the best chain of tiles that a hand can lay from one open end."""
+"""The search for the best chain of tiles that a hand can lay from one open end.
+
+This plain search defines the result. `chain_tree.py` reaches the same one sooner, for all but huge hands.
+"""
 
 from __future__ import annotations
 

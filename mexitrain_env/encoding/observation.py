@@ -26,7 +26,7 @@ PHASE_COUNT = OVER + 1
 # A total of this many average tiles is written as 1.
 TILES_PER_TOTAL = 50
 
-_USUAL_LENGTH = 328
+_USUAL_LENGTH = 328  # of the basic observation
 _MAX_FLOATS = MAX_MOVES * PLANNER_WIDTH
 
 # In floats. A part is about as many cache lines as a processor can wait for at once.

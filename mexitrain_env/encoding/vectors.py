@@ -1,4 +1,4 @@
-"""Short runs of an observation, each written with one vector store where there is room for it.
+"""Vector stores: of a whole record, and of an observation's short runs where there is room for them.
 
 A whole vector may overwrite what follows the run, so fill an array from front to back. Left to
 itself, LLVM writes runs this short one number at a time, which made them most of a step's cost.
