@@ -99,9 +99,10 @@ def test_the_table_shows_the_numbers_the_seats_and_the_verdict(cli, run_folder):
 
 def test_a_chatty_bot_with_global_randomness_spoils_neither_the_json_nor_repeatability(cli, folder):
     (folder / "chatty.py").write_text(
-        "import random\nprint('hello')\n"
+        "import random, numpy\nprint('hello')\n"
         "class Bot:\n    def choose(self, view):\n        print('hmm')\n"
-        "        return random.choice(view.legal_moves())\n"
+        "        moves = view.legal_moves()\n"
+        "        return random.choice([moves[0], moves[numpy.random.randint(len(moves))]])\n"
     )
     first, second = (cli("eval", "chatty:Bot", *SMALL, "--json") for _ in range(2))
     assert strict_json(first.stdout) == strict_json(second.stdout)
@@ -251,6 +252,14 @@ def test_bad_input_is_one_line_before_any_play(cli, folder, arguments, said):
     (folder / "taken").write_text("a file")
     printed = cli(*arguments, status=1)
     assert said in printed.stderr and printed.stderr.count("\n") == 1 and printed.stdout == ""
+
+
+def test_the_cross_table_gives_the_margin_of_each_rows_bot():
+    result = tournament(["random", "strategist"], rules=SHORT, matches=8)
+    grid = grids.cross_grid(result)
+    margin = result.cross_table["strategist-v1", "random-v1"].margin
+    assert (grid.rows[0][0].text, grid.headers[2]) == ("strategist-v1", "random-v1")
+    assert grid.rows[0][2].text == f"{margin:+.2f}" and margin > 0
 
 
 def test_a_narrow_terminal_breaks_no_name_and_no_number():

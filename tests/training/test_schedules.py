@@ -1,0 +1,86 @@
+"""What a run does from one update to the next."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from mexitrain_env import load_bot
+from mexitrain_env.bots.rival_file import TrainerState, read_checkpoint, save_rival
+from mexitrain_env.bots.run_folder import list_checkpoints
+from mexitrain_env.evaluation import Estimate, evaluate
+from mexitrain_training.recipe_files import load_recipe
+from mexitrain_training.selfplay import trainer
+from mexitrain_training.selfplay.matchmaking import Matchmaker
+from tests.training.tiny import newest, train
+
+
+def test_the_rival_is_the_best_checkpoint_and_is_picked_on_deals_of_its_own(tmp_path, monkeypatch):
+    margins, seeds = [1.0, 3.0, 2.0], set()
+
+    def rigged(*bots, **settings):
+        seeds.add(settings["seed"])
+        result = evaluate(*bots, **settings)
+        return dataclasses.replace(
+            result, overall=result.overall | {"margin": Estimate(margins.pop(0), 0, 4)}
+        )
+
+    monkeypatch.setattr("mexitrain_training.run.evaluate", rigged)
+    train("selfplay", tmp_path)
+    checksums = [load_bot(path).checksum for path in list_checkpoints(tmp_path).values()]
+    assert checksums.index(load_bot(tmp_path).checksum) == 1
+    assert len(seeds) == 1 and seeds.pop() > 2**32
+
+
+@pytest.mark.parametrize("recipe", ["selfplay", "quick"])
+def test_the_learning_rate_falls_in_a_straight_line(recipe, tmp_path, monkeypatch):
+    step, rates = torch.optim.Adam.step, []
+    monkeypatch.setattr(
+        torch.optim.Adam, "step", lambda self: rates.append(self.param_groups[0]["lr"]) or step(self)
+    )
+    train(recipe, tmp_path, "steps=1500", "evaluation.every=1", "ppo.learning_rate=0.01")
+    began_at = [0, *list_checkpoints(tmp_path)][:-1]
+    assert list(dict.fromkeys(rates)) == pytest.approx([0.01 * (1 - steps / 1500) for steps in began_at])
+
+
+def test_self_play_whitens_takes_snapshots_and_moves_its_entropy_weight(tmp_path, monkeypatch):
+    loss, weights = trainer.ppo_loss, []
+    monkeypatch.setattr(trainer, "ppo_loss", lambda *given: weights.append(given[-1]) or loss(*given))
+    train("selfplay", tmp_path, "steps=3000", "evaluation.every=1", "selfplay.snapshot_every=2")
+    checkpoints, tensors = list_checkpoints(tmp_path), newest(tmp_path)[1].tensors
+    began_at = [0, *checkpoints][:-1]
+    assert list(dict.fromkeys(weights)) == pytest.approx(np.interp(began_at, [0, 3000], [0.3, 0.04]))
+    assert tensors["model.scorer.mean"].any() and tensors["model.critic.mean"].any()
+    after_two_updates = read_checkpoint(checkpoints[began_at[2]])[0]
+    np.testing.assert_equal(tensors["snapshots.1.layers.0.weight"], after_two_updates.layers[0][0])
+
+
+def test_varied_tables_take_their_share_of_the_rounds():
+    recipe = load_recipe("medium", ["selfplay.varied_tables=0.3", "rules.hand_size=3"])
+    tables = Matchmaker(recipe, []).draw_rounds(4000, seed=0).tables
+    assert (tables["hand_size"] != 3).mean() == pytest.approx(0.3, abs=0.03)
+
+
+def test_tensorboard_drops_what_was_logged_after_the_checkpoint_that_a_run_resumes_from(tmp_path):
+    train("selfplay", tmp_path)
+    for path in list(list_checkpoints(tmp_path).values())[1:]:
+        path.unlink()
+    train("selfplay", tmp_path, "--resume")
+    events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("strength/margin")] == list(list_checkpoints(tmp_path))
+
+
+def test_a_checkpoint_that_cannot_be_resumed_from_is_named(tmp_path):
+    train("selfplay", tmp_path, "steps=1")
+    (path,), (rival, state) = list_checkpoints(tmp_path).values(), newest(tmp_path)
+    newer = TrainerState(state.values | {"version": 2}, state.tensors)
+    for spoil, said in [
+        (lambda: path.write_bytes(path.read_bytes()[:-9]), "Move it away"),
+        (lambda: save_rival(path, rival), "without the trainer's state"),
+        (lambda: save_rival(path, rival, newer), "a newer release"),
+    ]:
+        spoil()
+        refusal = train("selfplay", tmp_path, "--resume").stderr
+        assert path.name in refusal and said in refusal
