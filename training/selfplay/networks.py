@@ -44,7 +44,7 @@ class WhitenedMLP(nn.Module):
         sizes, directions = torch.linalg.eigh(torch.atleast_2d(torch.cov((used / spread).T)))
         inverse_root = directions * (sizes + _SHRINKAGE).rsqrt() @ directions.T
         self.mean[:] = sample[:, : self.width].mean(0)
-        self.whitening[:, self.columns] = (inverse_root / spread).float()
+        self.whitening[:, self.columns] = (inverse_root / spread).to(self.whitening)
 
     def first_layer(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The weights and biases that act on the raw input."""
