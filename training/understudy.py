@@ -89,7 +89,7 @@ def main() -> None:
     print(
         f"In {HELD_OUT:,} other choices it makes {agreement:.1%} of the champion's moves: log loss {loss:.3f}"
     )
-    tensors = {name: layer.weight.T for name, layer in network.named_children()}
+    tensors = {name: getattr(network, name).weight.T for name in ("situation", "move", "output")}
     tensors["biases"] = network.situation.bias
     save_file(
         {name: tensor.detach().contiguous() for name, tensor in tensors.items()}, understudy.WEIGHTS_FILE

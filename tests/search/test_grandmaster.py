@@ -161,10 +161,19 @@ def test_a_hint_gives_pips_with_errors_and_a_belief():
     grandmaster = Grandmaster(budget=QUICK)
     for view in views(3):
         advice = grandmaster.advise(view)
-        assert advice.moves == grandmaster.rank(view)
+        assert advice.moves[0][1] == 0 > advice.moves[1][1] >= advice.moves[-1][1]
         assert advice.moves[0][0] == grandmaster.choose(view)
         assert advice.errors[0] is None and min(advice.errors[1:]) > 0
         assert int(re.fullmatch(r"Seat (\d) .*\d+%.*\.", advice.belief)[1]) != view.seat
+
+
+def test_a_hint_measures_the_moves_that_a_decision_dismisses():
+    rank = load_bot("champion").rank
+    view = next(view for view in views(12) if rank(view)[0][1] - rank(view)[-1][1] > 15)
+    brief, full = search(view), search(view, every_move=True)
+    assert brief[0].move == full[0].move
+    assert brief[-1].worlds == 0 < min(candidate.worlds for candidate in full)
+    assert max(load_bot("grandmaster").advise(view).errors[1:]) < brief[-1].error
 
 
 def test_a_belief_is_true_of_the_worlds():

@@ -31,7 +31,9 @@ class Grandmaster(ByView):
     def advise(self, view: View) -> Advice:
         self._check_view(view)
         searched, again = itertools.tee(checked_batches(self.sampler, view, self.seed))
-        best, *others = search(view, lambda _view, _seed: searched, seed=self.seed, budget=self.budget)
+        best, *others = search(
+            view, lambda _view, _seed: searched, seed=self.seed, budget=self.budget, every_move=True
+        )
         moves = [(candidate.move, candidate.pips) for candidate in (best, *others)]
         errors = [None, *(candidate.error for candidate in others)]
         return Advice(moves, self.score_meaning, errors, state_belief(view, again))

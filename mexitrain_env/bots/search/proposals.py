@@ -67,7 +67,7 @@ def _renumbering(trail: Trail, seat: int, luck: int, sources: Array, targets: Ar
     for index in range(len(trail.places)):
         place = trail.places[index]
         tile = trail.tiles[place.tile]
-        if tile.played_by == NOBODY and (place.owner == seat or place.owner == NOBODY):  # noqa: PLR1714
+        if tile.played_by == NOBODY and (place.owner == seat or place.owner == NOBODY):
             rest = tile.numbers & ~both
             number = lowest_bit(rest) if rest else a  # The doubles are filed under `a`.
             if tile.numbers & both == 1 << a:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from ...core.chance import derive
 from ...core.table import Array
 from ...errors import MexitrainError, shown
-from ...game.checks import check_integer, check_seed
+from ...game.checks import check_integer, check_seed, check_switch
 from ...game.notation import Move, encode_move
 from ...game.rules import new_arrays
 from ...game.view import View
@@ -23,6 +23,7 @@ BUDGET = 250_000
 MAX_BUDGET = 60_000_000
 
 _MOST_CANDIDATES = 6
+_WORLDS_FOR_A_POOR_MOVE = 320
 _WORK_OF_A_BATCH = 300.0
 _TIE_BREAK = 1e-4
 _ROLLOUTS_STREAM = 1 << 41  # A sampler is given the same seed.
@@ -36,25 +37,42 @@ class Candidate(NamedTuple):
 
 
 def search(
-    view: View, sampler: Sampler = inferred_worlds, *, seed: int = 0, budget: int = BUDGET
+    view: View,
+    sampler: Sampler = inferred_worlds,
+    *,
+    seed: int = 0,
+    budget: int = BUDGET,
+    every_move: bool = False,
 ) -> list[Candidate]:
-    """Every legal move, best first. `budget` is the most work to do, in units of about a microsecond."""
+    """Every legal move, best first. `budget` is the most work to do, in units of about a microsecond.
+
+    With `every_move`, what is left of it measures the poor moves too. That never changes the best one.
+    """
     check_settings(sampler, budget)
+    check_switch("every_move", every_move)
     seed = check_seed(0 if seed is None else seed)
     moves, logits = zip(*bot_named("champion").rank(view), strict=True)
-    tally = Tally(view, np.array(logits))
     codes = np.array([encode_move(move) for move in moves], np.int64)
-    close, work = tally.still_close(np.arange(min(len(moves), _MOST_CANDIDATES)), 0.0), 0.0
-    for batch, worlds in enumerate(checked_batches(sampler, view, seed) if len(close) > 1 else ()):
+    tally, batches = Tally(view, np.array(logits)), enumerate(checked_batches(sampler, view, seed))
+
+    def measure(which: Array, work: float) -> float:
+        """Play these moves out in one more batch, and return the work done by then."""
+        batch, worlds = next(batches, (0, None))
+        if worlds is None:
+            return budget
         work += worlds._work + _WORK_OF_A_BATCH
-        scores, spent = play_out(
-            worlds, codes[close], derive(derive(seed, _ROLLOUTS_STREAM), batch), budget - work
-        )
-        work += spent
-        tally.add(close, margins(scores, view.seat))
-        if work >= budget or len(close := tally.still_close(close, work / budget)) == 1:
-            break
-    return _candidates(moves, tally)
+        luck = derive(derive(seed, _ROLLOUTS_STREAM), batch)
+        scores, spent = play_out(worlds, codes[which], luck, budget - work)
+        tally.add(which, margins(scores, view.seat))
+        return work + spent
+
+    close, work = np.arange(min(len(moves), _MOST_CANDIDATES)), 0.0
+    while work < budget and len(close := tally.still_close(close, work / budget)) > 1:
+        work = measure(close, work)
+    best = int(tally.means.argmax())
+    while every_move and work < budget and (tally.worlds[1:] < _WORLDS_FOR_A_POOR_MOVE).any():
+        work = measure(np.union1d([0], np.flatnonzero(tally.worlds < _WORLDS_FOR_A_POOR_MOVE)), work)
+    return _candidates(moves, best, tally)
 
 
 def check_settings(sampler: object, budget: object) -> None:
@@ -81,9 +99,9 @@ def margins(scores: Array, seat: int) -> Array:
     return (scores.sum(axis=-1) - players * scores[..., seat]) / (players - 1)
 
 
-def _candidates(moves: tuple[Move, ...], tally: Tally) -> list[Candidate]:
-    best, *others = np.argsort(-tally.means, kind="stable").tolist()
-    pips = tally.means - tally.means[best] - _TIE_BREAK
+def _candidates(moves: tuple[Move, ...], best: int, tally: Tally) -> list[Candidate]:
+    others = [move for move in np.argsort(-tally.means, kind="stable").tolist() if move != best]
+    pips = np.minimum(tally.means - tally.means[best], 0) - _TIE_BREAK
     errors = 1.96 * np.sqrt(tally.variances + tally.variances[best])
     pips[best] = errors[best] = 0
     return [
@@ -92,7 +110,7 @@ def _candidates(moves: tuple[Move, ...], tally: Tally) -> list[Candidate]:
     ]
 
 
-def checked_batches(sampler: Sampler, view: View, seed: int) -> Iterable[Worlds]:
+def checked_batches(sampler: Sampler, view: View, seed: int) -> Iterator[Worlds]:
     """Kernels check nothing, so a sampler's worlds must be for this very view."""
     batches = sampler(view, seed)
     for worlds in batches if isinstance(batches, Iterable) else [None]:
