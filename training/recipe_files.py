@@ -91,6 +91,10 @@ def _apply(data: dict[str, Any], override: str) -> None:
     *sections, last = keys = [key.strip() for key in path.split(".", 2)]
     if not equals or not all(keys):
         raise MexitrainError(f"--set {shown(override)}: write it as key=value, such as --set ppo.epochs=2")
+    if override != override.encode(errors="replace").decode():
+        raise MexitrainError(
+            f"--set {shown(override)}: is not UTF-8, so no config can hold it. Rename the file"
+        )
     for section in sections:
         data = data.setdefault(_as_spelled(data, section), {})
         if not isinstance(data, dict):

@@ -79,6 +79,8 @@ def test_overrides_reach_nested_keys_whatever_their_spelling():
         ("opponents.bots.strategst=1", "Did you mean 'strategist'"),
         ("evaluation.against=nobody", "evaluation.against: unknown bot"),
         ("sb3.games=3", "unknown key 'sb3'"),
+        ("opponents.bots.\udcff=1", "is not UTF-8"),
+        ("init=\u0000", "init: unknown bot"),
         ("steps", "write it as key=value"),
         ("steps.inner=1", "has no keys under it"),
         ("selfplay.rounds_per_update=1e6", "memory"),
