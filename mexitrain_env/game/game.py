@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..core.table import TABLE
 from ..errors import IllegalMove, MexitrainError
 from ..files import PathLike, read_json, write_atomically
 from . import stepping
@@ -15,7 +14,7 @@ from .checks import check_integer, check_seed
 from .deals import check_deals, tiles_of
 from .explain import illegal_move
 from .notation import Move, Tile, decode_move, encode_move, tiles_in
-from .rules import Rules, new_arrays, rules_with
+from .rules import Rules, copy_of, new_arrays, rules_with
 from .sampling.dealer import deals_for
 from .snapshot import moves_for
 from .view import View
@@ -124,7 +123,7 @@ class Game:
         """An independent copy, which goes on exactly as this game would."""
         twin = object.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
-        twin._tables = np.frombuffer(bytearray(self._tables.tobytes()), TABLE)
+        twin._tables = copy_of(self._tables)
         twin._hands, twin._deck, twin._steps = self._hands.copy(), self._deck.copy(), self._steps.copy()
         return twin
 
@@ -216,7 +215,7 @@ class Game:
     def _behind(cls, view: View, seed: int) -> Game:
         """See `View.sample_game`."""
         deals, game = deals_for(view, seed), object.__new__(cls)
-        game._rules, game._seed, game._tables = view.rules, deals.later_seed, view._tables.copy()
+        game._rules, game._seed, game._tables = view.rules, deals.later_seed, copy_of(view._tables)
         game._hands, game._deck, game._decks = deals.hands[0], deals.decks[0], [deals.decks.tobytes()]
         game._seat, game._round, game._over = view.to_move, view.round, view.over
         game._rounds = range(game._round, game._round + view.rounds_left + 1)

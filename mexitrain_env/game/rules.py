@@ -130,6 +130,11 @@ def new_tables(rules: Rules, count: int) -> Array:
     return np.frombuffer(bytearray(_blank_table(rules)) * count, TABLE)
 
 
+def copy_of(tables: Array) -> Array:
+    """Quicker than NumPy's own copy of records, which also leaves their padding undefined."""
+    return np.frombuffer(bytearray(tables.tobytes()), TABLE)
+
+
 def new_arrays(rules: Rules, count: int) -> tuple[Array, Array, Array]:
     """The tables, hands and decks of some games, as `core/table.py` describes them."""
     hands = np.zeros((count, rules.players, rules.max_pip + 1), np.int32)

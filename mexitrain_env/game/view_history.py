@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import MexitrainError, shown
 from .notation import decode_move
 from .retracing import moves_seen, retrace
-from .rules import new_arrays
+from .rules import copy_of, new_arrays
 from .snapshot import Snapshot
 from .view_checks import check_may_hold, require
 
@@ -21,7 +21,7 @@ def with_history(view: Snapshot, history: Sequence[tuple[int, int]], given: Coll
     for index, seat in enumerate(movers):
         require(seat < view.rules.players, f"history[{index}]", f"there is no seat {seat}")
     seen = moves_seen(movers, [move for _, move in history])
-    again, (_, hands, decks) = view._tables.copy(), new_arrays(view.rules, 1)
+    again, (_, hands, decks) = copy_of(view._tables), new_arrays(view.rules, 1)
     made, _ = retrace(view._tables, again, hands[0], decks[0], seen)
     again["totals"], again["scores"] = view._table["totals"], 0
     moves = tuple(seen["move"][:made].tolist())

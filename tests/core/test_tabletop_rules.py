@@ -1,11 +1,15 @@
 """Named scenarios for each tabletop rule, and for their meetings with others."""
 
+import numpy as np
 import pytest
 
-from mexitrain_env import Game, Rules
+from mexitrain_env import Batch, Game, Rules
+from mexitrain_env.encoding.feature_names import FEATURES
+from mexitrain_env.encoding.observers import OBSERVERS
 from mexitrain_env.game.notation import full_set
 from tests.core.position import after, options, position, tiles
 from tests.core.test_house_rules import dead_five
+from tests.game.probes import features_of
 
 
 def engine_at(place, **rules):
@@ -17,6 +21,11 @@ def engine_at(place, **rules):
 
 def first_turn(*hands, **more):
     return position(*hands, first_turn=True, own_train_first=True, **more)
+
+
+def feature(game, name):
+    """Its value for the mover's first legal move."""
+    return features_of(game.view(game.seat))[0, FEATURES.index(name)]
 
 
 class TestDealtEngine:
@@ -64,6 +73,11 @@ class TestOwnTrainFirst:
         bounds = game.view(1).to_dict()["evidence"]["may_hold"][0]
         assert (bounds[3], bounds[12]) == (0, 3)
 
+    @pytest.mark.parametrize("first", [False, True])
+    def test_the_features_know_that_a_rival_cannot_shed_in_its_first_turn(self, first):
+        game = position("12-5 9-9", "12-1 1-1", own_train_first=True, first_turn=first)
+        assert (feature(game, "next_can_shed") == 0) == first
+
     def test_a_table_is_not_blocked_by_it(self):
         game = first_turn("12-4", "1-1", trains={0: "12-3", 1: "12-2"}, boneyard="")
         assert options(after(game, "pass pass")) == "0: 12-4@m"
@@ -85,6 +99,18 @@ class TestCoverLastDouble:
     def test_otherwise_the_train_opens_and_the_double_still_needs_its_cover(self):
         game = after(self.last_double("8-8 ...", knock=True), "draw pass")
         assert (options(game), game.view(0).open_trains) == ("1: 3-2@m", [0])
+
+    @pytest.mark.parametrize(("boneyard", "goes_out"), [("...", 0), ("", 1)])
+    def test_the_features_know_whether_the_double_goes_out(self, boneyard, goes_out):
+        game = position("3-3", "1-1", trains={"m": "12-3"}, boneyard=boneyard, cover_last_double=True)
+        assert feature(game, "goes_out") == goes_out
+
+    def test_all_that_is_made_of_an_empty_hand_is_finite(self):
+        game = self.last_double("...")
+        batch = Batch(game.rules, 1, skip_forced=False)
+        batch.reset(games=[game])
+        observations = [game.view(seat).observe(kind)[0] for seat in (0, 1) for kind in OBSERVERS]
+        assert all(np.isfinite(array).all() for array in [batch.state(), *observations])
 
     def test_with_an_empty_boneyard_you_are_out(self):
         assert self.last_double("").scores == [[0, 7]]

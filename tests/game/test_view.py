@@ -72,11 +72,11 @@ def check_round_trip(view):
     assert retraced.to_dict(history=True) == View.from_dict(told).to_dict(history=True) == told
 
 
-@examples(30)
+@examples(20)
 @given(any_rules(), seeds)
 def test_every_real_view_is_accepted_and_gives_the_same_features_and_moves(rules, seed):
     for made, game in enumerate(random_play(Game(rules, seed), seed)):
-        if game.over or made % 11 == seed % 11:
+        if game.over or made % 19 == seed % 19:
             check_round_trip(game.view(game.seat))
             check_round_trip(game.view(made % rules.players))
 

@@ -12,7 +12,7 @@ from ...core.machine import scratch
 from ...core.table import MAX_NUMBERS, MAX_TILES, Array, Record, add_tile, copy_tiles, far_of, near_of
 from ...errors import MexitrainError
 from ..retracing import moves_seen, retrace
-from ..rules import new_arrays
+from ..rules import copy_of, new_arrays
 from ..snapshot import Snapshot
 from .clues import pose_from_evidence, pose_from_history
 from .exact import ODDS, solve_exactly, work_out_odds
@@ -44,7 +44,7 @@ def deals_for(view: Snapshot, seed: int, count: int = 1, tries: int = EXACT_TRIE
     seen, searched = _NO_MOVES, -1
     if view._movers is not None:
         seen = moves_seen(view._movers, view._moves)
-        _, searched = retrace(view._tables, view._tables.copy(), hands[0], decks[0], seen)
+        _, searched = retrace(view._tables, copy_of(view._tables), hands[0], decks[0], seen)
     workspace = np.empty(1, PUZZLE), np.empty(1, ODDS)
     clues = view._tables, view._hand, view.seat, seen, searched
     exact, later_seed = _deal(*clues, seed, tries, *workspace, hands, decks, owners)
@@ -85,7 +85,8 @@ def _deal(
         return _NO_DEAL, 0
     work_out_odds(puzzle, odds[0])
     exact, tries_for = 0, scratch(2, np.int64)
-    tries_for[0] = tries_for[1] = tries
+    # The order in which the seat got its own tiles matters only to a record, so it is worth fewer tries.
+    tries_for[0], tries_for[1] = tries, tries // 10
     for index in range(len(hands)):
         for part in range(2):
             if not solve_exactly(puzzle, odds[0], part == 1, tries_for[part]):

@@ -20,7 +20,9 @@ _BALANCING_PASSES = 6
 
 ODDS = np.dtype(
     [
-        # That a loose tile goes to a group, given that it went to no earlier one.
+        # For each group, the loose tiles that fit it, and each one's chance if it went to no earlier group.
+        ("candidates", "i8", (MAX_GROUPS,)),
+        ("tile", "i2", (MAX_GROUPS, MAX_TILES)),
         ("chance", "f8", (MAX_GROUPS, MAX_TILES)),
         ("bound", "f8", (MAX_GROUPS,)),
         # That just so many of a group's first so many candidates go to it.
@@ -56,15 +58,19 @@ def work_out_odds(puzzle: Record, odds: Record) -> None:
     for index in range(loose):
         totals[index] = 0
     for group in range(puzzle.groups - 1, -1, -1):
+        count = 0
         for index in range(loose):
             if odds.chance[group, index]:
                 totals[index] += weights[group]
-                odds.chance[group, index] = weights[group] / totals[index]
-        odds.bound[group] = _bound(odds, group, loose, puzzle.room[group])
+                odds.tile[group, count] = puzzle.loose[index]
+                odds.chance[group, count] = weights[group] / totals[index]
+                count += 1
+        odds.candidates[group] = count
+        odds.bound[group] = _bound(odds, group, puzzle.room[group])
 
 
 @kernel
-def _bound(odds: Record, group: int, loose: int, room: int) -> float:
+def _bound(odds: Record, group: int, room: int) -> float:
     """No set of candidates fills a group exactly with a greater chance than this.
 
     Leave out some of the likeliest. The chance is linear in each other candidate's own, so it is greatest
@@ -73,7 +79,7 @@ def _bound(odds: Record, group: int, loose: int, room: int) -> float:
     bound, above, left_out = 1.0, 2.0, 0
     while left_out < room:
         highest, ties = 0.0, 0
-        for index in range(loose):
+        for index in range(odds.candidates[group]):
             chance = odds.chance[group, index]
             if highest < chance < above:
                 highest, ties = chance, 0
@@ -116,34 +122,38 @@ def _try_to_solve(puzzle: Record, odds: Record, own: bool) -> bool:
 @kernel
 def _try_to_fill(puzzle: Record, odds: Record, group: int) -> bool:
     candidates, count, room = scratch(MAX_TILES, np.int64), 0, puzzle.room[group] + 0
-    for index in range(puzzle.loose_tiles):
-        if puzzle.group_of[puzzle.loose[index]] == NOWHERE:
-            if odds.chance[group, index] == 1:
-                puzzle.group_of[puzzle.loose[index]] = group
-                room -= 1
-            elif odds.chance[group, index]:
-                candidates[count] = index
-                count += 1
+    for index in range(odds.candidates[group]):
+        tile = odds.tile[group, index]
+        if odds.chance[group, index] < 1:
+            candidates[count] = index
+            count += puzzle.group_of[tile] == NOWHERE
+        elif puzzle.group_of[tile] == NOWHERE:
+            puzzle.group_of[tile] = group
+            room -= 1
     if not 0 <= room <= count:
         return False
 
     exactly = odds.exactly
-    for taken in range(room + 1):
-        exactly[0, taken] = taken == 0
+    none = exactly[0, 0] = 1.0
     for place in range(count):
-        chance = odds.chance[group, candidates[place]]
-        exactly[place + 1, 0] = exactly[place, 0] * (1 - chance)
-        for taken in range(1, room + 1):
-            exactly[place + 1, taken] = (
-                exactly[place, taken] * (1 - chance) + exactly[place, taken - 1] * chance
-            )
-    if fraction(random_bits(puzzle)) * odds.bound[group] >= exactly[count, room]:
+        none *= 1 - odds.chance[group, candidates[place]]
+        exactly[0, place + 1] = none
+    for taken in range(1, room + 1):
+        so_far = exactly[taken, 0] = 0.0
+        for place in range(count):
+            chance = odds.chance[group, candidates[place]]
+            so_far = so_far * (1 - chance) + exactly[taken - 1, place] * chance
+            exactly[taken, place + 1] = so_far
+    if fraction(random_bits(puzzle)) * odds.bound[group] >= exactly[room, count]:
         return False
 
-    while room:
-        count -= 1
-        with_it = odds.chance[group, candidates[count]] * exactly[count, room - 1]
-        if room > count or fraction(random_bits(puzzle)) * exactly[count + 1, room] < with_it:
-            puzzle.group_of[puzzle.loose[candidates[count]]] = group
-            room -= 1
+    while room:  # Find the last candidate that it takes, then the one before that.
+        share, nobody_later = fraction(random_bits(puzzle)) * exactly[room, count], 1.0
+        while count > room:
+            nobody_later *= 1 - odds.chance[group, candidates[count - 1]]
+            if share >= nobody_later * exactly[room, count - 1]:
+                break
+            count -= 1
+        count, room = count - 1, room - 1
+        puzzle.group_of[odds.tile[group, candidates[count]]] = group
     return True
