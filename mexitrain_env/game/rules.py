@@ -16,8 +16,8 @@ from .checks import check_integer, check_switch, is_integer
 SETS = (6, 9, 12, 15, 18)
 QUICK_MATCH_ROUNDS = 4
 
-# The published game's switches. Recipes draw once for each, so this list cannot grow. Any other switch is
-# written only when it is on, because readers that are older than it refuse a key that they do not know.
+# The first release's switches, which are always written. Any later one is written only when it is on,
+# because readers that are older than it refuse a key that they do not know.
 HOUSE_RULES = ("double_blank_50", "knock", "opening_chain", "strict_doubles")
 LATER_RULES = tuple(name for name in SWITCHES if name not in HOUSE_RULES)
 

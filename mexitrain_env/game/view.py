@@ -69,6 +69,7 @@ class View(Snapshot):
     def sample_game(self, seed: int | None = None) -> Game:
         """A whole game that this seat cannot tell from the real one. Each deal that fits is equally likely.
 
+        After very many draws, that holds only nearly: see `sampling/swapping.py`.
         The game knows nothing of earlier rounds but their totals. Later ones are dealt afresh.
         """
         from .game import Game  # Each of the two classes makes the other.
