@@ -17,7 +17,8 @@ class IllegalMove(MexitrainError):
 def missing_extra(task: str, extra: str) -> MexitrainError:
     """The error for a task whose optional dependencies are not installed."""
     return MexitrainError(
-        f"{task} needs the '{extra}' extra. In the mexitrain folder, run: pip install \".[{extra}]\""
+        f"{task} needs the '{extra}' extra. "
+        f'Run pip install "mexitrain[{extra}]", or in a clone: pip install ".[{extra}]"'
     )
 
 

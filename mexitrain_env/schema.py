@@ -49,7 +49,7 @@ Switch = Annotated[bool, BeforeValidator(_trimmed)]
 class Document(BaseModel):
     """A mapping whose keys may come in any letter case, and in which an unknown key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

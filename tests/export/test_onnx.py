@@ -31,7 +31,7 @@ def test_onnxruntime_gives_the_rivals_scores(rival):
         moves, expected = view.legal_moves(), dict(bot.rank(view))
         if rival.layout:
             scores = scores[0, [view.action_of(move) for move in moves]]
-        np.testing.assert_allclose(scores, [expected[move] for move in moves], atol=1e-4, strict=False)
+        np.testing.assert_allclose(scores, [expected[move] for move in moves], atol=1e-4)
 
 
 def test_the_metadata_names_the_features_in_order():

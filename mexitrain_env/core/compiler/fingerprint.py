@@ -71,7 +71,7 @@ def _described(value: Any, names: list[str], path: tuple[int, ...]) -> object:
     if isinstance(value, np.ndarray):
         return repr(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
     if isinstance(value, enum.EnumMeta):
-        return repr(list(value))  # type: ignore[var-annotated]
+        return repr(list(value))
     if hasattr(value, "__wrapped__") and callable(value):  # An intrinsic, for one.
         return inner(inspect.unwrap(value))
     home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)

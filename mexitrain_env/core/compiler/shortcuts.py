@@ -15,6 +15,7 @@ from numba.core import cgutils, lowering, typing
 from numba.core.registry import cpu_target
 from numba.cpython.builtins import do_minmax
 
+_EXTREMES: dict[Any, Any] = {min: operator.lt, max: operator.gt}
 _INDEX = ir.IntType(64)
 _SIGNED_RANGES = (types.range_state32_type, types.range_state64_type)
 _SIGNED_COUNTERS = (types.range_iter32_type, types.range_iter64_type)
@@ -24,7 +25,7 @@ _ITEMS, _ITEM_SIZE, _DATA, _SHAPE, _STRIDES = range(2, 7)  # The places in Numba
 def _extreme(function: Any, arguments: Any) -> Any:
     """The comparison for `min` or `max` of some numbers. Numba would compile a function for each."""
     if len(arguments) > 1 and all(isinstance(kind, types.Number) for kind in arguments):
-        return {min: operator.lt, max: operator.gt}.get(getattr(function, "typing_key", None))
+        return _EXTREMES.get(getattr(function, "typing_key", None))
     return None
 
 
