@@ -55,7 +55,7 @@ def retrace(tables: Array, again: Array, hands: Array, deck: Array, seen: Array)
     for searched in range(max(most, 0), -1, -1):
         if searched == 0 or (goal.round + searched - 1) % goal.players == starter:
             made = _play_again(table, hands, deck, seen, starter, searched)
-            if made == len(seen) and _same_hand_sizes(table, goal):
+            if made == len(seen) and _same_position(table, goal):
                 return made, searched
             if made > best_made:
                 best, best_made = searched, made
@@ -97,8 +97,9 @@ def _hold_every_loose_tile(table: Record, hands: Array) -> None:
 
 
 @kernel
-def _same_hand_sizes(table: Record, other: Record) -> bool:
-    differences = 0
+def _same_position(table: Record, other: Record) -> bool:
+    """Hand sizes are not enough: a pass can be either a silence that took the last tile, or a turn's end."""
+    differences = (table.seat != other.seat) + (table.phase != other.phase) + (table.markers != other.markers)
     for seat in range(table.players):
         differences += table.hand_sizes[seat] != other.hand_sizes[seat]
     return differences == 0

@@ -229,3 +229,18 @@ def test_a_view_that_no_deal_fits_is_refused():
         view.sample_game(0)
     with refused("seed must be a whole number"):
         View.from_dict(TYPED).sample_game(-1)
+
+
+def test_a_last_penalty_tile_is_not_mistaken_for_a_draw_in_search_of_the_engine():
+    """Had seat 0 drawn the engine, the hand sizes would be the same, and its last pass an ordinary one."""
+    deal = "4-2 0-0 6-2 6-5 4-4 3-0 1-0 6-6 4-3 4-0 2-0 3-2 3-1 5-3 "
+    deal += "6-0 5-2 6-4 2-1 6-1 2-2 6-3 3-3 5-5 5-1 5-0 1-1 5-4 4-1"
+    moves = (
+        "6-2@0 6-0@1 6-4@2 2-4@0 0-2@1 6-3@m 3-0@m 2-5@1 draw 0-5@m 5-6@m 5-3@1 6-1@m 4-4@0 draw pass "
+        "4-0@0 1-5@m 0-1@0 3-4@1 5-5@m draw 5-4@m 1-1@0 pass"
+    )
+    game = Game(Rules(3, 6, 8, 1, knock=True, strict_doubles=True, dealt_engine=True), deals=[deal.split()])
+    for move in moves.split():
+        game.play(move)
+    view = game.view(1)
+    assert view.sample_game(0).view(1) == view == View.from_dict(view.to_dict(history=True))
