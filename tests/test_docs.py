@@ -18,11 +18,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-# tests/libraries runs the recipes of libraries.md, and tests/policies runs own-network.md.
+# tests/policies runs own-network.md.
 @pytest.mark.parametrize(
-    "page",
-    [p for p in PAGES if blocks(p, "python") and p.stem not in ("libraries", "own-network")],
-    ids=lambda p: p.name,
+    "page", [p for p in PAGES if blocks(p, "python") and p.stem != "own-network"], ids=lambda p: p.name
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,19 +1,19 @@
 """The RLlib recipe. It needs a virtual environment of its own, so pytest runs it only when named."""
 
 import os
+import runpy
 
 import numpy as np
 import pytest
 
 from mexitrain_env.envs.aec import MexicanTrainAECEnv
-
-from .recipes import run_recipe
+from tests.support import ROOT
 
 # Starting Ray contacts cloud metadata addresses. It reads this on import, and then never starts by itself.
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 
 
-def test_rllib_samples_legal_episodes_with_the_right_returns(tmp_path, monkeypatch):
+def test_rllib_samples_legal_episodes_with_the_right_returns(monkeypatch):
     import ray
 
     monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("the recipe must not start Ray"))
@@ -24,7 +24,7 @@ def test_rllib_samples_legal_episodes_with_the_right_returns(tmp_path, monkeypat
         games.append(env.game)
 
     monkeypatch.setattr(MexicanTrainAECEnv, "reset", reset_and_keep_the_game)
-    episodes = run_recipe("RLlib", tmp_path, monkeypatch)["episodes"]
+    episodes = runpy.run_path(str(ROOT / "docs" / "recipes" / "rllib_sampling.py"))["episodes"]
 
     assert len(episodes) == 3
     for episode, game in zip(episodes, [game for game in games if game.over], strict=True):

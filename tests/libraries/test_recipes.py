@@ -1,68 +1,84 @@
-import re
+"""Each script of docs/recipes is run as it stands, but for fewer steps, and must learn."""
 
-import numpy as np
+import ast
+import functools
+import re
+import runpy
+import textwrap
+
 import pytest
 import torch
 
-from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env import evaluation
+from tests.support import ROOT
 
-from .recipes import recipes, run_recipe
+RECIPES = ROOT / "docs" / "recipes"
+
+# The steps, and a margin against strategists that they clear by 2 or more. Greedy play is below -15.
+SHORT_RUNS = {
+    "selfplay_ppo": (130_000, -2.5),
+    "imitation": (25_000, 1),
+    "sb3_ppo": (40_000, -4.5),
+    "torchrl_ppo": (41_000, -5.5),
+    "tianshou_ppo": (12_000, -5.5),
+    "q_learning": (50_000, -7),
+}
 
 
-def test_every_recipe_is_run_by_a_test_and_allows_no_illegal_move():
-    assert list(recipes()) == [
-        "Stable-Baselines3",
-        "Stable-Baselines3, with the native VecEnv",
-        "TorchRL",
-        "Tianshou",
-        "RLlib",
-        "Plain torch",
+@pytest.fixture(autouse=True)
+def one_thread():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("name", SHORT_RUNS)
+def test_a_recipe_learns_and_saves_what_it_learnt(name, tmp_path, monkeypatch):
+    steps, floor = SHORT_RUNS[name]
+    evaluate, script = evaluation.evaluate, tmp_path / "recipe.py"
+    source, changes = re.subn(r"(?m)^STEPS = \S+", f"STEPS = {steps}", (RECIPES / f"{name}.py").read_text())
+    assert changes == 1
+    script.write_text(source)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(evaluation, "evaluate", functools.partial(evaluate, matches=4))
+    runpy.run_path(str(script), run_name="__main__")
+    (saved,) = tmp_path.glob(f"{name}.*")
+    assert evaluate(saved, "strategist", matches=300, seed=7).margin > floor
+
+
+def test_self_play_credits_each_decision_from_its_own_seats_next_one():
+    recipe = runpy.run_path(str(RECIPES / "selfplay_ppo.py"))
+    blank = recipe["Decisions"](*[None] * 8)
+    seats, paid = [0, 1, 0, 0, 1], {2: [0.3, -0.3]}
+    rollout = [
+        blank._replace(
+            seat=torch.tensor([seat]),
+            rewards=torch.tensor([paid.get(time, [0.0, 0.0])]),
+            done=torch.tensor([time in paid]),
+        )
+        for time, seat in enumerate(seats)
     ]
-    for script in recipes().values():
-        assert re.search(r'on_illegal(=|": )"raise"', script)
+    found = recipe["advantages"](rollout, torch.tensor([[0.1], [0.5], [0.2], [0.7], [0.9]]))
+    expected = [0.2 - 0.1 + recipe["GAE_LAMBDA"] * (0.3 - 0.2), -0.3 - 0.5, 0.3 - 0.2, 0, 0]
+    assert found[:, 0].tolist() == pytest.approx(expected)
 
 
-@pytest.mark.filterwarnings("ignore:The environment is already wrapped with a `Monitor`")
-def test_maskable_ppo_through_make_vec_env_saves_a_model_that_plays(tmp_path, monkeypatch):
-    names = run_recipe("Stable-Baselines3", tmp_path, monkeypatch)
-    assert names["model"].num_timesteps == 2048
-    assert len(names["model"].ep_info_buffer) > 50
-    assert -1 < names["evaluation"].last_mean_reward < 1
-    view = Game(Rules(), seed=0).view(0)
-    assert load_bot("model.zip").choose(view) in view.legal_moves()
+def test_every_recipe_is_tested_linked_and_allows_no_illegal_move():
+    manual = (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
+    scripts = {script.stem: script.read_text() for script in RECIPES.glob("*.py")}
+    assert set(scripts) == {*SHORT_RUNS, "rllib_sampling"}  # See rllib_check.py.
+    for name, source in scripts.items():
+        assert f"(recipes/{name}.py)" in manual
+        assert re.search(r'on_illegal(=|": )"raise"|= Batch\(', source)
+    (excerpt,) = re.findall(r"^```py\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    assert textwrap.indent(excerpt, "    ") in scripts["selfplay_ppo"]
 
 
-def test_maskable_ppo_on_the_native_vec_env(tmp_path, monkeypatch):
-    model = run_recipe("Stable-Baselines3, with the native VecEnv", tmp_path, monkeypatch)["model"]
-    assert model.num_timesteps == 4096
-    assert 3 < np.mean([episode["l"] for episode in model.ep_info_buffer]) < 30
-    assert (tmp_path / "model.zip").exists()
-
-
-@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
-def test_torchrl_sees_the_score_sheet_and_one_mover_at_a_time(tmp_path, monkeypatch):
-    from torchrl.envs import MarlGroupMapType, PettingZooWrapper, check_env_specs
-
-    names = run_recipe("TorchRL", tmp_path, monkeypatch)
-    episode, totals = names["episode"], np.array(names["aec"].game.totals)
-    assert episode["next", "done"][-1]
-    assert (episode["agents", "mask"].sum(1) == 1).all()
-    assert names["returns"].tolist() == pytest.approx(((totals.sum() - totals) / 3 - totals) / 100, abs=1e-6)
-    assert all(torch.isfinite(one.grad).all() and one.grad.any() for one in names["actor"].parameters())
-    for groups in (None, MarlGroupMapType.ALL_IN_ONE_GROUP):
-        check_env_specs(PettingZooWrapper(names["aec"], use_mask=True, return_state=True, group_map=groups))
-
-
-def test_tianshou_masked_dqn(tmp_path, monkeypatch):
-    names = run_recipe("Tianshou", tmp_path, monkeypatch)
-    steps, _ = names["collector"].buffer.sample(0)
-    assert len(steps) == 1000
-    assert steps.obs.mask[np.arange(1000), steps.act].all()
-    assert steps.done.sum() > 30
-    assert names["result"].update_step > 0
-
-
-def test_plain_torch_self_play_learns_to_beat_greedy(tmp_path, monkeypatch):
-    names = run_recipe("Plain torch", tmp_path, monkeypatch)
-    # Random play is near -8 pips a round, greedy play is 0, and this estimate is good to about 1.3.
-    assert 100 * names["total"] / names["rounds"] > 5
+@pytest.mark.parametrize("script", sorted(RECIPES.glob("*.py")), ids=lambda script: script.stem)
+def test_a_recipe_imports_only_the_names_that_stay_stable(script):
+    stable = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    for node in ast.walk(ast.parse(script.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("mexitrain"):
+            for name in node.names:
+                assert re.search(rf"[`.]{name.name}`", stable), name.name
