@@ -4,12 +4,15 @@ import shlex
 import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from mexitrain_env import Bot, Game, Rules
 from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.cli import play
 from mexitrain_env.game.record import Sitter
+from mexitrain_env.play.terminal import session
 from mexitrain_env.play.terminal.saving import SavedGame
 from tests.render.test_text import tiles_in
 from tests.support import untrained_rival
@@ -139,6 +142,27 @@ def test_bad_options_are_refused_before_the_game_starts(cli, options, reason):
     Game(seed=0).save("old.json")
     assert reason in cli("play", *options, status=1)
     assert sorted(os.listdir()) == ["flat.safetensors", "old.json"]
+
+
+def test_the_game_is_on_disk_before_each_question_and_rivals_keep_their_pace(cli, monkeypatch):
+    on_disk, pauses = [], []
+
+    def answer(_question):
+        on_disk.append(sum(map(len, Game.load(SAVED).history)))
+        return "1" if len(on_disk) < 2 else "quit"
+
+    monkeypatch.setattr(session, "_ask", answer)
+    monkeypatch.setattr(session, "time", SimpleNamespace(sleep=pauses.append))
+    monkeypatch.setattr(play, "sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True)))
+    cli(*OPENING, "--pace", 250)
+    made = len(Game.load(SAVED).history[0])
+    assert on_disk == [0, made] and pauses == [0.25] * (made - 1) != []
+
+
+def test_the_seed_decides_a_random_rivals_moves_too(cli):
+    for name in ("a.json", "b.json"):
+        cli("play", "--seed", 3, "--against", "random", "--save", name, typed=["1"] * 10)
+    assert Path("a.json").read_text() == Path("b.json").read_text()
 
 
 def test_ctrl_c_while_a_rival_thinks_saves(cli, monkeypatch):

@@ -68,6 +68,8 @@ def test_a_gif_has_a_frame_for_each_step(cli, game):
     cli("replay", "game.json", "--round", 1, "--gif", "a.gif", "--pace", 200, "--force")
     with Image.open("a.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (len(game.history[0]) + 1, 200)
+        gif.seek(gif.n_frames - 1)
+        assert gif.info["duration"] == 1000
 
 
 @pytest.mark.parametrize(
