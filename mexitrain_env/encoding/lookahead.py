@@ -83,9 +83,8 @@ def plan_after(table: Record, outlook: Record, move: int, plan: Record) -> None:
     chain_stands = _lay(table, outlook, train, near, far, plan)
     if needs_cover(table, near, far):
         if plan.hand[far]:
-            chain_stands &= _lay(
-                table, outlook, train, far, _best_cover(table, outlook, train, far, plan), plan
-            )
+            cover = _best_cover(table, outlook, train, far, plan)
+            chain_stands &= _lay(table, outlook, train, far, cover, plan)
         else:
             plan.pending = train
     if not chain_stands:
@@ -138,7 +137,8 @@ def _plan_again(table: Record, outlook: Record, plan: Record) -> None:
     """Find the chain of a hand that has laid some tiles, in the first tree if that has all its chains."""
     listed, tree, held = outlook.listed, outlook.tree, plan.hand_mask
     start, end, laid = outlook.now.ends[table.seat], plan.ends[table.seat], listed.all ^ held
-    # No chain in the tree passes a double by, so none may be gone, unless it has begun them all.
+    # The tree's chains lay each double that they come to. So the double of the start, if it is held, must
+    # have been laid by a play on the own train, and every other double must still be in hand.
     begun_with = listed.showing[start] if end != start else 0
     if tree.whole and laid & listed.doubles == begun_with & listed.doubles:
         step = best_step(tree, ROOT, tree.steps, laid, 0) if end == start else best_step_after(tree, laid)
