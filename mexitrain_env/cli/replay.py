@@ -52,7 +52,7 @@ def command(
     if gif is not None:
         check_output(gif, force, record)
     game, seating = open_record(read_json(record), str(record))
-    names = seating and [sitter.name for sitter in seating]
+    names = [sitter.name for sitter in seating] if seating else None
     if seat is not None:
         check_integer("--seat", seat, 0, game.rules.players - 1)
     scenes = list(scenes_of(game, seat, names))
