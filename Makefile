@@ -47,7 +47,7 @@ test-rllib:
 	$(RLLIB_VENV)/bin/pip install --quiet -e . "ray[rllib]" pytest gymnasium==1.2.2 pettingzoo==1.27.0 sb3-contrib==2.9.2
 	$(RLLIB_VENV)/bin/pytest tests/libraries/rllib_check.py tests/envs
 
-benchmark: $(VENV)/.with-train $(VENV)/.with-peers
+benchmark: $(VENV)/.with-train $(VENV)/.with-peers $(VENV)/.with-web
 	$(BIN)/python benchmarks/speed.py
 
 $(VENV)/.with-%: pyproject.toml

@@ -179,6 +179,7 @@ def test_a_scorer_policy_takes_sb3s_options_and_saves_as_sb3s_do():
         assert moves_of(as_policy(loaded)) == moves_by_sb3(model)
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="SB3 cannot unpickle what NumPy 2 saved with NumPy 1")
 def test_the_first_releases_scorer_policy_loads_in_sb3_and_trains_on():
     envs = MexicanTrainVecEnv(2, rules=SMALL)
     model = MaskablePPO.load(DATA / "formats" / "sb3-v1-scorer.zip", envs)
