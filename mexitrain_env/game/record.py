@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES
 from ..errors import MexitrainError
@@ -21,7 +22,17 @@ RECORD_VERSION = 1
 MAX_MOVES_IN_A_ROUND = 10_000
 MAX_NAME_LENGTH = 40
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)]
+
+def composed(name: Any) -> Any:
+    """An accent may be saved apart from its letter, and is still the same name."""
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
+
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH),
+    BeforeValidator(composed),
+]
 
 
 class Sitter(Document):

@@ -10,7 +10,7 @@ from ..bots.importing import names_code
 from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, load_bot
 from ..bots.player import Player
 from ..errors import MexitrainError, shown, unknown_name
-from ..game.record import MAX_NAME_LENGTH, Sitter
+from ..game.record import MAX_NAME_LENGTH, Sitter, composed
 
 MAX_QUEUE = 16  # How many requests may wait for one rival, unless the server is told otherwise.
 
@@ -34,7 +34,7 @@ class Offer:
 
     def name_of(self, label: str, field: str = "rival") -> str:
         """The key in `players` that a request means."""
-        name = self._names.get(label.strip().lower())
+        name = self._names.get(composed(label).strip().lower())
         if name is None:
             raise MexitrainError(f"{field}: {unknown_name('rival', label, self.players)}")
         return name
@@ -54,7 +54,7 @@ class Offer:
     def _add(self, name: str | None, bot: str, player: Player) -> str:
         if name is None and (built_in := built_in_name(bot)):
             return built_in
-        name = default_name(bot) if name is None else name
+        name = composed(default_name(bot) if name is None else name)
         if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
             raise MexitrainError(
                 f"a rival's name has 1 to {MAX_NAME_LENGTH} printable characters, unlike {shown(name)}. "

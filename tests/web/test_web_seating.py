@@ -51,6 +51,14 @@ def test_the_stored_records_load_with_and_without_a_seating(client):
     assert frame["hand"] == list(map(list, Game.from_record(new).hand(1)))
 
 
+def test_an_accent_saved_apart_from_its_letter_is_the_same_name():
+    apart, joined = "Zoe\u0308", "Zo\u00eb"
+    client = new_client(**{apart: load_bot("easy")})
+    frame = load(client, seated(GAME, apart, joined, None))
+    assert send_step(client, frame).json()["rivals"] == [joined, joined, None]
+    assert client.post("/page/games", json={"rivals": [apart]}).status_code == 200
+
+
 def test_the_recorded_rivals_make_the_moves(client):
     game = Game(Rules(players=3), 1)
     frame = load(client, seated(game, "greedy", "champion", None))
