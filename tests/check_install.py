@@ -14,6 +14,7 @@ import tempfile
 import time
 import urllib.request
 from pathlib import Path
+from urllib.parse import quote
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -122,7 +123,8 @@ def installed(programs):
 def main(source="wheel", python=sys.executable):
     with tempfile.TemporaryDirectory() as name, contextlib.chdir(name):
         folder, programs = Path(name), Path(name, "venv", "bin")
-        url = build_wheel(folder) if source == "wheel" else f"git+{ROOT.as_uri()}"
+        # Python 3.11's own pip refuses a git URL that names no host.
+        url = build_wheel(folder) if source == "wheel" else f"git+file://localhost{quote(str(ROOT))}"
         run(python, "-m", "venv", folder / "venv")
         install = (programs / "pip", "install", "--quiet", "--no-compile")
         os.environ["MEXITRAIN_CACHE"] = str(folder / "cache")
