@@ -77,14 +77,13 @@ class Bot(ByView):
         return roster.records, roster.weights
 
     def _choose(self, view: View) -> Move:
-        log = self._log_of(view)
-        code = deciding.choose_for_view(*self._packed, view._tables, view._hand, log, self._luck, view.seat)
+        (records, weights), log = self._packed, view._log() if self._reads_history else NO_LOG
+        code = deciding.choose_for_view(
+            records, weights, view._tables, view._hand, log, self._luck, view.seat
+        )
         return decode_move(code) if code >= 0 else self._moves_in(view)[0]  # which raises
 
     def _scores(self, view: View, moves: list[Move]) -> list[float]:
-        scores = np.empty(len(moves), np.float32)
-        deciding.score_for_view(*self._packed, view._tables, view._hand, self._log_of(view), scores)
+        scores, log = np.empty(len(moves), np.float32), view._log() if self._reads_history else NO_LOG
+        deciding.score_for_view(*self._packed, view._tables, view._hand, log, scores)
         return scores.tolist()
-
-    def _log_of(self, view: View) -> Array:
-        return view._log() if self._reads_history else NO_LOG
