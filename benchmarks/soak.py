@@ -120,7 +120,7 @@ def encoding_fault(
     table: Record, hands: Array, log: Array, observer: Record, luck: int, observation: Array, mask: Array
 ) -> int:
     moves = scratch(MAX_MOVES, np.int64)
-    seat = table.seat + 0 if luck % 4 else below(luck, table.players)
+    seat = table.seat if luck % 4 else below(luck, table.players)
     count = legal_moves(table, hands[seat], moves) if seat == table.seat else 0
     observe(observer.address, table, hands[seat], seat, log, observation, mask)
     if mask.sum() != count + (table.phase == OVER):

@@ -74,7 +74,7 @@ def deal(table: Record, hands: Array, deck: Array) -> None:
 @kernel
 def _find_engine(table: Record, hands: Array, deck: Array, engine: int) -> None:
     """Whoever was dealt the engine lays it and starts. If nobody was, the seats draw for it in turn."""
-    drawer = table.seat + 0
+    drawer = table.seat
     for seat in range(table.players):
         if has(hands[seat, engine], engine):
             table.seat = seat

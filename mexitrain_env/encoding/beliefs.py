@@ -47,7 +47,7 @@ def leading_rival(table: Record) -> int:
 @kernel
 def places_for(table: Record, number: int) -> int:
     """In how many places, in rivals' hands and the boneyard, a tile with this number could lie."""
-    places = table.boneyard + 0
+    places = table.boneyard
     for offset in range(1, table.players):
         places += may_hold(table, seat_after(table, table.seat, offset), number)
     return places

@@ -28,9 +28,9 @@ def observe_history(table: Record, hand: Array, seat: int, log: Array, observati
     first = max(count - len(rest) // _WIDTH, 0)
     rest[len(rest) - 1] = first > 0
     for index in range(first, count):
-        row, move = rest[(index - first) * _WIDTH :], events[index].move + 0
+        row, move = rest[(index - first) * _WIDTH :], events[index].move
         row[0] = _PLAY if is_play(move) else _DRAW + move - DRAW
-        row[1] = _places_after(table, seat, events[index].seat + 0)
+        row[1] = _places_after(table, seat, events[index].seat)
         if is_play(move):
             train = train_of(move)
             row[2] = table.players if train == MEXICAN else _places_after(table, seat, train)

@@ -46,7 +46,7 @@ def retrace(tables: Array, again: Array, hands: Array, deck: Array, seen: Array)
     Return how many moves could be made, and how many tiles were drawn in search of a dealt engine.
     """
     goal, table = tables[0], again[0]
-    starter = seen[0].seat if len(seen) else goal.seat + 0
+    starter = seen[0].seat if len(seen) else goal.seat
     most = deck_size(goal) - goal.players * goal.hand_size - goal.boneyard if goal.dealt_engine else 0
     for index in range(len(seen)):
         most -= seen[index].move == DRAW

@@ -52,7 +52,7 @@ def try_move(tables: Array, hands: Array, deck: Array, seed: int, move: int) -> 
     if not is_legal(table, hands[table.seat], move):
         return ILLEGAL, NOBODY, 0
     advance(table, hands, deck, seed, move)
-    return move, NOBODY if table.phase == OVER else table.seat, table.round + 0
+    return move, NOBODY if table.phase == OVER else table.seat, table.round
 
 
 @kernel

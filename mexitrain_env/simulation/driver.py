@@ -41,7 +41,7 @@ GO_ON = -3
 
 @inline_kernel
 def make_move(table: Record, hands: Array, deck: Array, log: Array, episode: Record, move: int) -> None:
-    log_move(table, log, table.seat + 0, move)
+    log_move(table, log, table.seat, move)
     apply_move(table, hands, deck, move)
     episode.moves += 1
 
@@ -53,7 +53,7 @@ def play_round(
     """Play until the round is over, or the mover is one that Python answers for."""
     moves = scratch(MAX_MOVES, np.int64)
     while table.phase != OVER:
-        seat = table.seat + 0
+        seat = table.seat
         player, hand = players[episode.seated[seat]], hands[seat]
         is_outside = episode.seated[seat] == CALLER or player.scorer == OUTSIDE
         if is_outside and player.sees_forced_moves:
@@ -122,7 +122,7 @@ def play_games(
                 break
             order = BEGIN
         if setting.observer and episode.waits_for == CALLER:
-            seat = seats[game] = table.seat + 0 if episode.learner == EVERY_SEAT else episode.learner + 0
+            seat = seats[game] = table.seat if episode.learner == EVERY_SEAT else episode.learner
             log = logs[game, episode.log]
             observe(setting.observer, table, held[seat], seat, log, observations[game], masks[game])
 
@@ -159,11 +159,11 @@ def _begin_episode(
     episode.log, episode.moves, episode.acted, episode.scored = 0, 0, False, False
     if len(candidates):
         takes_over = order == ADOPT and setting.seat == ANY_SEAT
-        take_seats(candidates, table.seat + 0 if takes_over else setting.seat, episode)
+        take_seats(candidates, table.seat if takes_over else setting.seat, episode)
     if order == ADOPT:
         episode.seed = adopted_seed
     else:
-        first = picked_round(episode.seed, table.rounds + 0) if setting.one_round else 0
+        first = picked_round(episode.seed, table.rounds) if setting.one_round else 0
         begin_match(table, hands, deck, episode.seed, first, first if setting.one_round else table.rounds - 1)
         logs[0, 0], episode.given_until, episode.lacks_history = 0, 0, False
     for seat in range(table.players):

@@ -51,7 +51,7 @@ def observe_movers(
 ) -> None:
     for row in range(start, stop):
         game = games[row]
-        seat, log = tables[game].seat + 0, logs[game, episodes[game].log]
+        seat, log = tables[game].seat, logs[game, episodes[game].log]
         observe(observer, tables[game], hands[game, seat], seat, log, observations[row], masks[row])
 
 

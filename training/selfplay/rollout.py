@@ -103,7 +103,7 @@ def _play(
     made, used = 0, 0
     for index in range(len(seeds)):
         table, seed = tables[index], seeds[index]
-        only = picked_round(seed, table.rounds + 0)
+        only = picked_round(seed, table.rounds)
         begin_match(table, hands, deck, seed, only, only)
         log[0], episode.moves = 0, 0
         for seat in range(table.players):
@@ -114,7 +114,7 @@ def _play(
             play_round(table, hands, deck, log, episode, players, weights)
             if table.phase == OVER:
                 break
-            seat = table.seat + 0
+            seat = table.seat
             count = legal_moves(table, hands[seat], moves)
             if (used + count) * FEATURE_COUNT > len(rows):
                 return fitted
@@ -128,7 +128,7 @@ def _play(
             latest[seat] = made
             made, used = made + 1, used + count
             make_move(table, hands, deck, log, episode, moves[decision.chosen])
-        pay_rewards(table, episode.paid, MARGIN + 0, rewards)
+        pay_rewards(table, episode.paid, MARGIN, rewards)
         for seat in range(table.players):
             if latest[seat] >= 0:
                 decisions[latest[seat]].reward = rewards[seat]

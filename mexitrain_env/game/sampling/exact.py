@@ -121,7 +121,7 @@ def _try_to_solve(puzzle: Record, odds: Record, own: bool) -> bool:
 
 @kernel
 def _try_to_fill(puzzle: Record, odds: Record, group: int) -> bool:
-    candidates, count, room = scratch(MAX_TILES, np.int64), 0, puzzle.room[group] + 0
+    candidates, count, room = scratch(MAX_TILES, np.int64), 0, puzzle.room[group]
     for index in range(odds.candidates[group]):
         tile = odds.tile[group, index]
         if odds.chance[group, index] < 1:
