@@ -214,7 +214,7 @@ def roster_for(rules: Rules, rng: np.random.Generator) -> Roster:
     return Roster([*map(Bot, HEURISTICS), *(Bot("network", rival) for rival in rivals)])
 
 
-def new_state(rules: Rules) -> tuple[Array, ...]:
+def new_state(rules: Rules) -> tuple[Array, Array, Array, Array]:
     """A table, hands, a deck and a log that `play` will deal."""
     tables, hands, decks = new_arrays(rules, 1)
     tables["phase"] = OVER
@@ -222,7 +222,9 @@ def new_state(rules: Rules) -> tuple[Array, ...]:
     return tables, hands[0], decks[0], np.zeros(log_size(rules.set_size, boneyard, rules.knock), np.int16)
 
 
-def soak(rules: Rules, state: tuple[Array, ...], rng: np.random.Generator, steps: int) -> None:
+def soak(
+    rules: Rules, state: tuple[Array, Array, Array, Array], rng: np.random.Generator, steps: int
+) -> None:
     layouts, roster = (
         [Layout(kind, rules.players, rules.max_pip) for kind in OBSERVERS],
         roster_for(rules, rng),

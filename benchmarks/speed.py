@@ -130,8 +130,13 @@ def scaling(trees: Trees, repeats: int) -> None:
 
 
 def against_peers(trees: Trees, repeats: int) -> None:
-    ours = [workloads.DEFAULT_BATCH, workloads.BASIC_BATCH, workloads.aec, workloads.arena]
-    theirs = [
+    ours: list[Callable[[], Workload]] = [
+        workloads.DEFAULT_BATCH,
+        workloads.BASIC_BATCH,
+        workloads.aec,
+        workloads.arena,
+    ]
+    theirs: list[Callable[[], Workload]] = [
         peers.open_spiel,
         peers.pettingzoo,
         partial(peers.pgx, in_one_loop=False),
@@ -147,7 +152,8 @@ def against_peers(trees: Trees, repeats: int) -> None:
     compare("arena against OpenSpiel", trees, arena, spiel)
 
 
-def training(trees: Trees, _repeats: int) -> None:
+def training(trees: Trees, repeats: int) -> None:
+    measure(trees[:1], [partial(workloads.rollout, alone=True), workloads.unfused_rollout], repeats)
     with trees[0].worker() as call:
         share = call(workloads.share_of_maskable_ppo, 50_000)
     print(f"\nthe environment's share of MaskablePPO's time: {share:.0%}")

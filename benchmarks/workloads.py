@@ -7,6 +7,7 @@ import itertools
 import time
 import tracemalloc
 from collections.abc import Callable
+from typing import Any
 
 import gymnasium
 import numba
@@ -145,16 +146,16 @@ def evaluation(name: str, threads: int = 1) -> Workload:
     return Workload(f"matches in evaluate, {name} against strategists" + _with(threads), 0, 0, run)
 
 
-def rollout() -> Workload:
+def rollout(alone: bool = False) -> Workload:
     """Self-play has no public name, so this needs a commit with these private ones."""
     from mexitrain_env.bots import bot
     from mexitrain_env.game.rules import new_tables
     from mexitrain_training.selfplay import rollout
 
     roster = getattr(bot, "pack", rollout.Roster)([load_bot("champion"), load_bot("strategist")])
-    lineups = np.tile(np.arange(8) % 2, (500, 1))
+    lineups = np.tile(np.arange(8) % (1 if alone else 2), (500, 1))
     rounds = rollout.Rounds(new_tables(Rules(), len(lineups)), lineups, np.arange(len(lineups)))
-    name = "self-play decisions, two learners and two strategists"
+    name = f"self-play decisions, {'four learners' if alone else 'two learners and two strategists'}"
     return Workload(name, 0, 0, lambda: len(rollout.play_rounds(roster, rounds, 1).decisions))
 
 
@@ -200,6 +201,21 @@ def _with(threads: int) -> str:
     return f", {threads} threads" * (threads > 1)
 
 
+def unfused_rollout() -> Workload:
+    """The least that `rollout` would cost on a Batch: the features and the critic's view, and no network."""
+    played = Batch(num_games=peers.BATCH, seed=0, observation="features")
+    step, pick = played.reset(), random_player(peers.BATCH)
+
+    def run() -> int:
+        nonlocal step
+        for _ in range(20):
+            played.state()
+            step = played.step(pick(step.action_mask))
+        return 20 * peers.BATCH
+
+    return Workload("Batch, features and state()", played.layout.size, played.layout.actions, run)
+
+
 def share_of_maskable_ppo(steps: int) -> float:
     """The share of the `quick` recipe's learning time that is spent in the environment's step."""
     import torch
@@ -208,7 +224,8 @@ def share_of_maskable_ppo(steps: int) -> float:
     from mexitrain_training.sb3.trainer import build_model
 
     torch.set_num_threads(1)
-    model = build_model(load_recipe("quick"), torch.device("cpu"), 0)
+    recipe: Any = load_recipe("quick")
+    model: Any = build_model(recipe, load_bot(recipe.sb3.opponents), torch.device("cpu"), 0)
     model.learn(1, log_interval=None)
     inside, step = 0.0, model.env.step_wait
 

@@ -32,7 +32,7 @@ class Opponents:
 
     @classmethod
     def load(cls, recipe: Recipe, trust: bool = False) -> Opponents:
-        by_name = {}
+        by_name: dict[str, Player] = {}
         for key, names in names_in(recipe).items():
             for name in names:
                 try:

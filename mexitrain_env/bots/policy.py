@@ -45,7 +45,7 @@ class Policy(Player):
             answer = np.arange(legal.shape[1]) == answer[:, None]
         limit = np.finfo(np.float32).max
         scores = np.where(legal, np.clip(answer.astype(np.float64), -limit, limit), -np.inf)
-        self._refuse_nan(np.isnan(scores).any(axis=1))
+        self._refuse_nan(np.isnan(scores).sum(axis=1) > 0)
         return scores
 
     def decide(self, decisions: Decisions) -> Array:
@@ -53,7 +53,7 @@ class Policy(Player):
         if answer.ndim == 1:
             return answer
         actions = np.empty(len(answer), np.int64)
-        scores = np.require(answer, np.float32 if answer.dtype == np.float32 else np.float64, "CW")
+        scores = np.require(answer, np.float32 if answer.dtype == np.float32 else np.float64, ("C", "W"))
         if (row := _pick_best(scores, legal, actions)) >= 0:
             raise Misplay(self, _NAN, row)
         return actions

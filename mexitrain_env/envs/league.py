@@ -65,7 +65,7 @@ def take_up_wrappers_opponents(env: League) -> None:
     frame = frame and frame.f_back and frame.f_back.f_back
     while frame and frame.f_code.co_name == "reset":
         wrapper = frame.f_locals.get("self")
-        is_ours = isinstance(wrapper, gymnasium.Wrapper) and wrapper.unwrapped is env  # type: ignore[comparison-overlap]
+        is_ours = isinstance(wrapper, gymnasium.Wrapper) and wrapper.unwrapped is env
         if is_ours and type(wrapper).__module__.startswith(_LIBRARIES):
             names = ("opponents", "opponent_pool", "weights")
             if assigned := {name: vars(wrapper).pop(name) for name in names if name in vars(wrapper)}:

@@ -9,8 +9,8 @@ from mexitrain_env import Game
 from mexitrain_env.encoding.feature_names import PLANNER_WIDTH
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.game.notation import decode_move, full_set
-from mexitrain_env.game.stepping import move_for_action
 from mexitrain_env.game.snapshot import PHASES
+from mexitrain_env.game.stepping import move_for_action
 from tests.core.strategies import any_rules, examples, random_play, seeds
 from tests.game.probes import features_of, observation_of
 

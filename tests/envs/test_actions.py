@@ -6,6 +6,8 @@ import pytest
 import mexitrain_env
 from mexitrain_env import MexitrainError, Move, Tile, describe_action, describe_observation
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
+from mexitrain_env.encoding.layout import Layout
+from mexitrain_env.encoding.observers import OBSERVERS
 from mexitrain_env.game.notation import full_set
 from tests.support import ROOT, TABLES
 
@@ -136,8 +138,9 @@ def test_words_refuse_what_is_not_one_observation_of_this_env():
 
 
 def test_the_docs_give_every_slice_and_planner_feature_in_order():
-    page, layout = (ROOT / "docs" / "environments.md").read_text(encoding="utf-8"), mexitrain_env.env().layout
-    for name, part in layout.slices.items():
+    page = (ROOT / "docs" / "environments.md").read_text(encoding="utf-8")
+    for name, part in Layout("basic", 4, 12).slices.items():
         assert f"| `{name}` | {part.start} |" in page
-    for column, (name, meaning) in enumerate(PLANNER_FEATURES.items()):
-        assert f"| {column} | `{name}` | {meaning} |" in page
+    assert ", ".join(f"`{name}`" for name in PLANNER_FEATURES) in " ".join(page.split())
+    for kind in OBSERVERS:
+        assert f'| `"{kind}"` | {Layout(kind, 4, 12).size:,} |' in page
