@@ -59,5 +59,5 @@ $(VENV)/.with-%: pyproject.toml
 # Torch's own dependencies come with ours, from the usual index.
 torch:
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	index=; $(BIN)/pip config list | grep -qE '\.(index-url|extra-index-url|find-links|no-index)=' || index='$(TORCH_INDEX)'; \
+	index=; $(BIN)/pip config list | grep -E '\.(index-url|extra-index-url|find-links|no-index)=' >/dev/null || index='$(TORCH_INDEX)'; \
 	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install --quiet --no-deps '$(TORCH)' $${index:+--index-url "$$index"}
