@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from ..errors import MexitrainError
 from ..game.explain import train_in_words
 from ..game.notation import Tile
 from ..game.view import View
 
-LONGEST_NAME = 14
+LONGEST_NAME = 14  # in columns, of which a letter such as 李 takes two
 
 _TASKS = {
     "turn": "to move",
@@ -20,12 +22,11 @@ _TASKS = {
 
 
 def seat_names(view: View, names: Sequence[str] | None) -> list[str]:
-    """Short, printable names. The end of a long one is kept, because that is where paths differ."""
+    """Short, printable names."""
     if names is None:
         return [f"Seat {seat}" for seat in range(view.rules.players)]
     _check_one_each(view, "names", names)
-    printable = ["".join(letter if letter.isprintable() else " " for letter in name) for name in names]
-    return [name if len(name) <= LONGEST_NAME else ".." + name[2 - LONGEST_NAME :] for name in printable]
+    return [_short("".join(letter if letter.isprintable() else " " for letter in name)) for name in names]
 
 
 def faces_up(view: View, hands: Sequence[Sequence[Tile]] | None) -> dict[int, Sequence[Tile]]:
@@ -55,6 +56,16 @@ def status(view: View, names: Sequence[str]) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'' if count == 1 else 's'}"
+
+
+def _short(name: str) -> str:
+    """The end of a long name is kept, because that is where paths differ."""
+    if cell_len(name) <= LONGEST_NAME:
+        return name
+    end = name[2 - LONGEST_NAME :]
+    while cell_len(end) > LONGEST_NAME - 2:
+        end = end[1:]
+    return ".." + end
 
 
 def _check_one_each(view: View, name: str, values: Sequence[object]) -> None:

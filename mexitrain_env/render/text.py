@@ -6,6 +6,7 @@ import functools
 from collections.abc import Sequence
 
 import click
+from rich.cells import cell_len, set_cell_size
 
 from ..game.notation import Tile
 from ..game.view import View
@@ -53,14 +54,14 @@ def _domino(tile: Tile) -> str:
 
 
 def _trains(view: View, labels: list[str]) -> list[str]:
-    width, ends, lines = max(map(len, labels)), view.ends, []
+    width, ends, lines = max(map(cell_len, labels)), view.ends, []
     for label, (train, tiles) in zip(labels, view.trains.items(), strict=True):
         is_open = train == "m" or train in view.open_trains
         marker = click.style("OPEN", fg="green", bold=True) if is_open else "    "
         pieces = [_domino(tile) for tile in tiles]
         if train == view.pending_double:
             pieces.append(click.style("<< COVER", fg="red", bold=True))
-        start = f"-- {label:<{width}} {marker} end {ends[train]:<2}"
+        start = f"-- {set_cell_size(label, width)} {marker} end {ends[train]:<2}"
         lines += wrapped(start, pieces, WIDTH - _HUB_WIDTH)
     return lines
 
@@ -79,18 +80,18 @@ def _around_hub(engine: int, trains: list[str]) -> list[str]:
 
 
 def _hands(view: View, shown: dict[int, Sequence[Tile]], labels: list[str]) -> list[str]:
-    width = max(map(len, labels))
+    width = max(map(cell_len, labels))
     lines = [f"  {'':<{width}} Score Tiles"]
     for seat, (label, total, held) in enumerate(zip(labels, view.totals, view.hand_sizes, strict=True)):
         pointer = ">" if seat == view.to_move and not view.over else " "
         pieces = [_domino(Tile(*tile)) for tile in shown[seat]] if seat in shown else [_FACE_DOWN] * held
-        lines += wrapped(f"{pointer} {label:<{width}} {total:>5} {held:>5} ", pieces, WIDTH)
+        lines += wrapped(f"{pointer} {set_cell_size(label, width)} {total:>5} {held:>5} ", pieces, WIDTH)
     return lines
 
 
 def wrapped(start: str, pieces: list[str], width: int) -> list[str]:
     """Lines of whole pieces, indented under the first. `textwrap` would count the colour codes."""
-    indent = len(click.unstyle(start))
+    indent = cell_len(click.unstyle(start))
     lines, used = [start], indent
     for piece in pieces:
         length = 1 + len(click.unstyle(piece))

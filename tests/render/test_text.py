@@ -62,6 +62,20 @@ def test_it_shows_every_tile_that_it_may_and_no_other_within_80_columns(rules):
             )
 
 
+@pytest.mark.parametrize(
+    ("name", "drawn", "as_wide"),
+    [
+        ("李小龍", "李小龍", "xxxxxx"),
+        ("Zoe\u0308", "Zoe\u0308", "xxx"),
+        ("李" * 10, ".." + "李" * 6, "x" * 14),
+    ],
+)
+def test_names_are_lined_up_by_the_columns_that_they_take(name, drawn, as_wide):
+    view = Game(Rules(players=2), seed=0).view(0)
+    plain = render_text(view, colour=False, names=[as_wide, "Al"])
+    assert render_text(view, colour=False, names=[name, "Al"]) == plain.replace(as_wide, drawn)
+
+
 def test_the_tabletop_rules_show_in_the_last_line():
     def last_line(game):
         return render_text(game.view(1), colour=False).splitlines()[-1]
