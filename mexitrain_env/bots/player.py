@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import abc
 import copy
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -22,6 +24,7 @@ class Decisions(Protocol):
     """Some seats that are each asked for a move, with only what each of them may know."""
 
     rules: Rules
+    threads: int  # that the player may use
 
     def __len__(self) -> int: ...
 
@@ -122,10 +125,10 @@ class Player(abc.ABC):
         moves = self._moves_in(view)
         if len(moves) == 1 and not self.keeps_state:
             return moves[0]
-        return view.move_of(self.decide(_OneView(view))[0])
+        return view.move_of(self.decide(Views([view]))[0])
 
     def _scores(self, view: View, moves: list[Move]) -> list[float]:
-        return self.score(_OneView(view))[0, [view.action_of(move) for move in moves]].tolist()
+        return self.score(Views([view]))[0, [view.action_of(move) for move in moves]].tolist()
 
     def _check_view(self, view: View) -> None:
         if not isinstance(view, View):
@@ -147,32 +150,43 @@ class Player(abc.ABC):
 class ByView(Player):
     """A player that takes its decisions one view at a time."""
 
+    uses_threads = False  # `_scores` is slow, releases the GIL, and keeps nothing between calls
+
     @abc.abstractmethod
     def _scores(self, view: View, moves: list[Move]) -> list[float]: ...
 
     def score(self, decisions: Decisions) -> Array:
         actions = action_count(decisions.rules.players, decisions.rules.max_pip)
         scores = np.full((len(decisions), actions), -np.inf)
-        for row, view in enumerate(decisions.views()):
+
+        def fill(row: int, view: View) -> None:
             moves = view.legal_moves()
             try:
                 scores[row, [view.action_of(move) for move in moves]] = self._scores(view, moves)
             except Misplay as misplay:
                 misplay.row = row
                 raise
+
+        with ThreadPoolExecutor(decisions.threads) as pool:
+            each = pool.map if self.uses_threads and decisions.threads > 1 else map
+            list(each(fill, itertools.count(), decisions.views()))
         return scores
 
 
-class _OneView:
-    def __init__(self, view: View) -> None:
-        self.rules, self._view = view.rules, view
+class Views:
+    """Views from one table, as the decisions that a player is asked for."""
+
+    threads = 1
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self.rules, self._views = views[0].rules, views
 
     def __len__(self) -> int:
-        return 1
+        return len(self._views)
 
     def observe(self, kind: str) -> tuple[Array, Array]:
-        observation, mask = self._view.observe(kind)
-        return observation[None], mask[None]
+        observations, masks = zip(*(view.observe(kind) for view in self._views), strict=True)
+        return np.stack(observations), np.stack(masks)
 
     def views(self) -> Iterator[View]:
-        yield self._view
+        return iter(self._views)

@@ -224,7 +224,7 @@ class Waiting:
     """The decisions of the seats to move in some games, as a player is given them."""
 
     def __init__(self, games: Games, rows: Array) -> None:
-        self.rules, self._games, self._rows = games.rules, games, rows
+        self.rules, self.threads, self._games, self._rows = games.rules, games.threads, games, rows
 
     def __len__(self) -> int:
         return len(self._rows)

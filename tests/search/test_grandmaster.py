@@ -1,12 +1,13 @@
 import itertools
 import pickle
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from mexitrain_env import Game, MexitrainError, Rules, View, load_bot
+from mexitrain_env import Batch, Game, MexitrainError, Rules, View, load_bot
 from mexitrain_env.bots.search import MAX_BUDGET, Grandmaster, Worlds, inferred_worlds, search, uniform_worlds
 from mexitrain_env.bots.search.searching import margins, play_out
 from mexitrain_env.bots.search.styles import Style, bot_named
@@ -54,6 +55,32 @@ def test_the_view_and_the_seed_decide_the_move_on_any_number_of_threads():
             == alone[::-1]
         )
     assert list(map(Grandmaster(seed=4, budget=QUICK).rank, asked)) != alone
+
+
+def test_it_shares_waiting_decisions_among_the_threads_that_it_is_given(monkeypatch):
+    def scores(threads):
+        batch = Batch(num_games=4, seed=0, threads=threads)
+        batch.reset()
+        return batch.scores(Grandmaster(budget=2000))
+
+    def search_in_pairs(*arguments, **settings):
+        pair.wait(timeout=60)
+        return search(*arguments, **settings)
+
+    alone, pair = scores(1), threading.Barrier(2)
+    monkeypatch.setattr("mexitrain_env.bots.search.grandmaster.search", search_in_pairs)
+    assert np.array_equal(scores(2), alone)
+
+
+def test_a_users_sampler_is_only_called_on_the_users_thread():
+    def sampler(view, seed):
+        callers.add(threading.current_thread())
+        return uniform_worlds(view, seed)
+
+    batch, callers = Batch(num_games=16, seed=0, threads=2), set()
+    batch.reset()
+    batch.scores(Grandmaster(sampler, budget=2000))
+    assert callers == {threading.current_thread()}
 
 
 def test_it_is_a_built_in_bot_that_the_arena_seats():

@@ -6,7 +6,6 @@ import dataclasses
 import importlib.util
 import itertools
 import os
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from mexitrain_env.bots.faults import FAULTS, describe_fault
 from mexitrain_env.bots.layouts import rules_of
 from mexitrain_env.bots.network_policy import player_of
 from mexitrain_env.bots.onnx_file import MAX_ONNX_BYTES, parse_onnx
-from mexitrain_env.bots.player import Player
+from mexitrain_env.bots.player import Player, Views
 from mexitrain_env.bots.rival import Rival
 from mexitrain_env.core.table import Array
 from mexitrain_env.errors import missing_extra, shown
@@ -107,7 +106,7 @@ def _any_network(policy: TorchPolicy, rules: Rules, path: str, check: _Check) ->
     if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime", "onnxscript"))):
         raise missing_extra("Exporting a torch network", "train")
     _check_size(path, 4 * sum(weights.numel() for weights in policy.forward.module.parameters()))
-    example = _Views(check.views[:_EXAMPLE_ROWS]).observe(policy.observation)[0]
+    example = Views(check.views[:_EXAMPLE_ROWS]).observe(policy.observation)[0]
     try:
         content = any_network_model(traced(policy, example), policy.observation, rules)
         exported = parse_onnx(content, "its export", "that was exported")
@@ -140,7 +139,7 @@ class _Check:
 
     def __init__(self, policy: TorchPolicy, views: list[View]) -> None:
         self.views, remaining = views, iter(views)
-        self._batches = [_Views(list(itertools.islice(remaining, size))) for size in _CHECKED_BATCHES]
+        self._batches = [Views(list(itertools.islice(remaining, size))) for size in _CHECKED_BATCHES]
         self._expected = self._scores(policy)
         kinds = [
             weights.dtype for weights in policy.forward.module.parameters() if weights.is_floating_point()
@@ -161,20 +160,3 @@ class _Check:
 
     def _scores(self, player: Player) -> Array:
         return np.concatenate([player.score(batch) for batch in self._batches])
-
-
-class _Views:
-    """Views from one table, as the decisions that a player is asked for."""
-
-    def __init__(self, views: Sequence[View]) -> None:
-        self.rules, self._views = views[0].rules, views
-
-    def __len__(self) -> int:
-        return len(self._views)
-
-    def observe(self, kind: str) -> tuple[Array, Array]:
-        observations, masks = zip(*(view.observe(kind) for view in self._views), strict=True)
-        return np.stack(observations), np.stack(masks)
-
-    def views(self) -> Iterator[View]:
-        return iter(self._views)

@@ -11,7 +11,7 @@ from ...game.view import View
 from ..player import Advice, ByView
 from .belief import state_belief
 from .searching import BUDGET, check_settings, checked_batches, search
-from .worlds import Sampler, inferred_worlds
+from .worlds import Sampler, inferred_worlds, uniform_worlds
 
 
 class Grandmaster(ByView):
@@ -23,6 +23,7 @@ class Grandmaster(ByView):
     def __init__(self, sampler: Sampler = inferred_worlds, *, seed: int = 0, budget: int = BUDGET) -> None:
         check_settings(sampler, budget)
         self.name, self.sampler, self.budget = "grandmaster", sampler, budget
+        self.uses_threads = sampler in (inferred_worlds, uniform_worlds)  # A user's may keep state.
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
