@@ -29,6 +29,6 @@ STRENGTHS = {
     "strategist": Strength("solid", "Plans its train by fixed rules.", 25.0, 0.0),
     "medium": Strength("solid", "Plans its train, and ignores your hand.", 27.7, 0.68),
     "champion": Strength("strong", "Plans its train, and watches what you lack.", 41.2, 4.35),
-    "grandmaster": Strength("looks ahead", "The champion, with search in the hands that play suggests."),
+    "grandmaster": Strength("strongest", "Works out your hand from your play, and looks ahead.", 46.9, 5.52),
 }
 UNMEASURED = Strength("not rated", "Added to this server. mexitrain eval measures its strength.")
