@@ -40,10 +40,10 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
 def check_action(action: Any, count: int) -> int:
     """A member of the action space, which may come as a NumPy or torch scalar."""
     try:
-        number = operator.index(action)
+        number = -1 if isinstance(action, (bool, np.bool_)) else operator.index(action)
     except TypeError:
         number = -1
-    if not 0 <= number < count or isinstance(action, bool):
+    if not 0 <= number < count:
         raise IllegalMove(f"an action must be a whole number from 0 to {count - 1}, not {shown(action)}")
     return number
 
