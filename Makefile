@@ -8,7 +8,7 @@ RLLIB_VENV ?= .venv-rllib
 LOWEST_VENV ?= .venv-lowest
 TESTS ?= tests
 BIN := $(VENV)/bin
-PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
+PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile --max-worker-restart 0
 
 .PHONY: demo test lint check-install check-git-install test-lowest test-rllib benchmark torch
 
