@@ -61,7 +61,9 @@ def freeze(case: Case) -> Frozen:
     moves, rows = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, FEATURE_COUNT), np.float32)
     scores: list[float] = []
     for view, network in zip(itertools.islice(_views(case), case.decisions), networks, strict=False):
-        digests["features"].update(rows[: _describe(view._tables, view._hand, moves, rows.ravel())].data)
+        digests["features"].update(
+            rows[: _describe(view.state.tables, view.state.hand, moves, rows.ravel())].data
+        )
         for name, bot in heuristics.items():
             ranked = [(str(move), score) for move, score in bot.rank(view)]
             digests[name].update(repr(ranked).encode())

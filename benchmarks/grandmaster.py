@@ -22,9 +22,9 @@ import numpy as np
 from mexitrain_env import Game, Move, Rules, View, load_bot
 from mexitrain_env.bots.search import Worlds, inferred_worlds
 from mexitrain_env.bots.search.searching import margins, play_out
-from mexitrain_env.bots.search.styles import Style
-from mexitrain_env.bots.search.worlds import Walker
-from mexitrain_env.core.chance import derive
+from mexitrain_env.bots.search.styles import OpponentModel
+from mexitrain_env.bots.search.worlds import MetropolisSampler
+from mexitrain_env.core.rng import fold_in
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.beliefs import BELIEFS, form_beliefs
 from mexitrain_env.evaluation.intervals import Sample, mean_interval
@@ -34,10 +34,14 @@ BATCHES_TO_JUDGE, BATCHES_TO_PREDICT, PREDICT_EVERY = 20, 24, 8
 
 
 def advantage(game: Game, move: Move, over: Move, rivals: str, seed: int) -> float:
-    view, exactly = game.view(game.seat), Style(rivals, slip=float(rivals == "random"))
+    view, exactly = game.view(game.seat), OpponentModel(rivals, slip=float(rivals == "random"))
     moves = np.array([encode_move(move), encode_move(over)])
-    batches = itertools.islice(Walker(view, game, (exactly,), seed, np.inf).batches(), BATCHES_TO_JUDGE)
-    scores = [play_out(worlds, moves, derive(seed, index), np.inf)[0] for index, worlds in enumerate(batches)]
+    batches = itertools.islice(
+        MetropolisSampler(view, game, (exactly,), seed, np.inf).batches(), BATCHES_TO_JUDGE
+    )
+    scores = [
+        play_out(worlds, moves, fold_in(seed, index), np.inf)[0] for index, worlds in enumerate(batches)
+    ]
     ours, theirs = margins(np.concatenate(scores), view.seat).mean(axis=0)
     return ours - theirs
 
@@ -45,10 +49,10 @@ def advantage(game: Game, move: Move, over: Move, rivals: str, seed: int) -> flo
 def log_losses(game: Game, view: View) -> tuple[float, float]:
     """Of "this rival holds this number", in nats: by the champion's beliefs, and by inference."""
     beliefs = np.zeros(1, BELIEFS)
-    form_beliefs(view._table, view._hand, beliefs[0])
+    form_beliefs(view.state.table, view.state.hand, beliefs[0])
     batches: list[Worlds] = list(itertools.islice(inferred_worlds(view), BATCHES_TO_PREDICT))
     inferred = np.average([worlds.holds() for worlds in batches], axis=0, weights=list(map(len, batches)))
-    truth, rivals = game._hands != 0, np.arange(view.rules.players) != view.seat
+    truth, rivals = game.state.hands != 0, np.arange(view.rules.players) != view.seat
 
     def loss(chances: Array) -> float:
         return -np.log(np.where(truth, chances, 1 - chances).clip(0.005, 1))[rivals].mean()
@@ -58,7 +62,7 @@ def log_losses(game: Game, view: View) -> tuple[float, float]:
 
 def play_round(rules: Rules, against: str, seed: int, index: int) -> dict[str, list[float]]:
     """Every engine, and every place in the playing order, comes up equally often."""
-    game = Game(rules, derive(seed, index), only_round=index % rules.round_count)
+    game = Game(rules, fold_in(seed, index), only_round=index % rules.round_count)
     seat = (game.round + index) % rules.players
     grandmaster, champion, rival = (load_bot(name, index) for name in ("grandmaster", "champion", against))
     found: dict[str, list[float]] = defaultdict(list)
@@ -71,8 +75,8 @@ def play_round(rules: Rules, against: str, seed: int, index: int) -> dict[str, l
         move = grandmaster.choose(view)
         found["seconds"].append(time.process_time() - start)
         if move != (usual := champion.choose(view)):
-            luck = derive(derive(seed + 1, index), len(found["seconds"]))
-            found["advantages"].append(advantage(game, move, usual, against, luck))
+            rng_key = fold_in(fold_in(seed + 1, index), len(found["seconds"]))
+            found["advantages"].append(advantage(game, move, usual, against, rng_key))
         if (index + len(found["seconds"])) % PREDICT_EVERY == 0:
             before, after = log_losses(game, view)
             found["present"].append(before)

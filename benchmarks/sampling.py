@@ -58,7 +58,7 @@ def microseconds(case: str, method: str, seed: int) -> float:
 
 def exact_share(case: str) -> float:
     """Of the positions, with their history, those whose hidden tiles need no random walk."""
-    from mexitrain_env.game.sampling.dealer import deals_for
+    from mexitrain_env.game.determinize import deals_for
 
     games = positions(case)
     return sum(deals_for(game.view(game.seat), 0).exact for game in games) / len(games)

@@ -13,19 +13,17 @@ import click
 import numpy as np
 import psutil
 
-from mexitrain_env import Bot, Rules
-from mexitrain_env.bots.deciding import pick_move
-from mexitrain_env.bots.rival import Rival
-from mexitrain_env.bots.roster import Roster
-from mexitrain_env.bots.scorers import HEURISTICS
-from mexitrain_env.core.chance import below, derive
+from mexitrain_env import Rules
+from mexitrain_env.bots.compiled import HEURISTICS, CompiledBot, PackedBots, pick_move
+from mexitrain_env.bots.model import Model
 from mexitrain_env.core.declarations import RULES, SWITCHES
 from mexitrain_env.core.evidence import may_hold
 from mexitrain_env.core.history import EVENT, MAX_ROUND_MOVES, log_move, log_size, read_log
+from mexitrain_env.core.intrinsics import count_bits, stack_array
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.legal import is_legal, legal_moves, owes_a_cover
-from mexitrain_env.core.machine import count_bits, scratch
 from mexitrain_env.core.match import advance, begin_match, engine_of
+from mexitrain_env.core.rng import fold_in, randint
 from mexitrain_env.core.table import (
     MAX_MOVES,
     MAX_NUMBERS,
@@ -40,10 +38,10 @@ from mexitrain_env.core.table import (
     is_play,
     near_of,
 )
+from mexitrain_env.encoding.critic import CRITIC_WIDTH, write_critic_view
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
 from mexitrain_env.encoding.layout import Layout
-from mexitrain_env.encoding.observers import OBSERVERS, observe
-from mexitrain_env.encoding.state import CRITIC_WIDTH, write_critic_view
+from mexitrain_env.encoding.observations import OBSERVERS, observe
 from mexitrain_env.game.rules import SETS, new_arrays
 
 FAULTS = (
@@ -71,7 +69,7 @@ _ALLOWED_GROWTH_MB = 20
 
 @kernel
 def table_fault(table: Record, hands: Array, deck: Array) -> int:
-    found = scratch(MAX_NUMBERS, np.int32)
+    found = stack_array(MAX_NUMBERS, np.int32)
     numbers = table.max_pip + 1
     for number in range(numbers):
         found[number] = table.played[number]
@@ -117,10 +115,10 @@ def _in_range(values: Array, low: float, high: float) -> bool:
 
 @kernel
 def encoding_fault(
-    table: Record, hands: Array, log: Array, observer: Record, luck: int, observation: Array, mask: Array
+    table: Record, hands: Array, log: Array, observer: Record, rng_key: int, observation: Array, mask: Array
 ) -> int:
-    moves = scratch(MAX_MOVES, np.int64)
-    seat = table.seat if luck % 4 else below(luck, table.players)
+    moves = stack_array(MAX_MOVES, np.int64)
+    seat = table.seat if rng_key % 4 else randint(rng_key, table.players)
     count = legal_moves(table, hands[seat], moves) if seat == table.seat else 0
     observe(observer.address, table, hands[seat], seat, log, observation, mask)
     if mask.sum() != count + (table.phase == OVER):
@@ -130,7 +128,7 @@ def encoding_fault(
 
 @kernel
 def training_fault(table: Record, hands: Array, deck: Array, log: Array, move: int) -> int:
-    state, events = scratch(CRITIC_WIDTH, np.float32), scratch(MAX_ROUND_MOVES, EVENT)
+    state, events = stack_array(CRITIC_WIDTH, np.float32), stack_array(MAX_ROUND_MOVES, EVENT)
     write_critic_view(table, hands, deck, state)
     count, plays = read_log(table, log, engine_of(table), events), 0
     for index in range(count):
@@ -155,14 +153,19 @@ def play(
     steps: int,
 ) -> tuple[int, int]:
     """Play on, match after match. Return the first fault and its step, or SOUND."""
-    table, moves, luck, match_seed = tables[0], scratch(MAX_MOVES, np.int64), scratch(1, np.int64), seed
-    luck[0] = seed
+    table, moves, rng_key, match_seed = (
+        tables[0],
+        stack_array(MAX_MOVES, np.int64),
+        stack_array(1, np.int64),
+        seed,
+    )
+    rng_key[0] = seed
     for step in range(steps):
         if table.phase == OVER:
-            match_seed, log[0] = derive(match_seed, -1), 0
+            match_seed, log[0] = fold_in(match_seed, -1), 0
             begin_match(table, hands, deck, match_seed, 0, table.rounds - 1)
-        player, hand = players[_BOT_PICKS[below(derive(seed, step), len(_BOT_PICKS))]], hands[table.seat]
-        move = pick_move(player, weights, table, hand, log, moves[: legal_moves(table, hand, moves)], luck)
+        player, hand = players[_BOT_PICKS[randint(fold_in(seed, step), len(_BOT_PICKS))]], hands[table.seat]
+        move = pick_move(player, weights, table, hand, log, moves[: legal_moves(table, hand, moves)], rng_key)
         if not is_legal(table, hand, move):
             return CHOICE, step
         playing = table.round
@@ -174,7 +177,7 @@ def play(
         if not fault and step % _STEPS_PER_OBSERVATION == 0:
             observer = observers[step // _STEPS_PER_OBSERVATION % len(observers)]
             fault = encoding_fault(
-                table, hands, log, observer, derive(step, 0), observation[: observer.size], mask
+                table, hands, log, observer, fold_in(step, 0), observation[: observer.size], mask
             )
         if not fault and step % _STEPS_PER_STATE == 1:
             fault = training_fault(table, hands, deck, log, move)
@@ -197,7 +200,7 @@ def random_rules(rng: np.random.Generator) -> Rules:
     return Rules(players, max_pip, hand_size, int(rng.integers(1, max_pip + 2)), **switches)
 
 
-def roster_for(rules: Rules, rng: np.random.Generator) -> Roster:
+def roster_for(rules: Rules, rng: np.random.Generator) -> PackedBots:
     """The heuristic bots, a move scorer, and a flat network on each observation, with random weights."""
 
     def layers(*widths: int) -> tuple[tuple[Array, Array], ...]:
@@ -206,12 +209,12 @@ def roster_for(rules: Rules, rng: np.random.Generator) -> Roster:
             (rng.standard_normal(shape, np.float32), np.ones(shape[0], np.float32)) for shape in shapes
         )
 
-    rivals = [Rival("move_scorer", "relu", layers(FEATURE_COUNT, 9, 1), FEATURES, rules)]
+    rivals = [Model("move_scorer", "relu", layers(FEATURE_COUNT, 9, 1), FEATURES, rules)]
     for kind in OBSERVERS:
         layout = Layout(kind, rules.players, rules.max_pip)
         network = layers(layout.size, 9, layout.actions)
-        rivals.append(Rival("flat_mlp", "tanh", network, tuple(layout.slices), rules, kind))
-    return Roster([*map(Bot, HEURISTICS), *(Bot("network", rival) for rival in rivals)])
+        rivals.append(Model("flat_mlp", "tanh", network, tuple(layout.slices), rules, kind))
+    return PackedBots([*map(CompiledBot, HEURISTICS), *(CompiledBot("network", rival) for rival in rivals)])
 
 
 def new_state(rules: Rules) -> tuple[Array, Array, Array, Array]:

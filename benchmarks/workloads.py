@@ -148,11 +148,11 @@ def evaluation(name: str, threads: int = 1) -> Workload:
 
 def rollout(alone: bool = False) -> Workload:
     """Self-play has no public name, so this needs a commit with these private ones."""
-    from mexitrain_env.bots import bot
+    from mexitrain_env.bots.compiled import PackedBots
     from mexitrain_env.game.rules import new_tables
     from mexitrain_training.selfplay import rollout
 
-    roster = getattr(bot, "pack", rollout.Roster)([load_bot("champion"), load_bot("strategist")])
+    roster = PackedBots([load_bot("champion"), load_bot("strategist")])
     lineups = np.tile(np.arange(8) % (1 if alone else 2), (500, 1))
     rounds = rollout.Rounds(new_tables(Rules(), len(lineups)), lineups, np.arange(len(lineups)))
     name = f"self-play decisions, {'four learners' if alone else 'two learners and two strategists'}"

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from .bots.policy import Policy
     from .envs.aec import MexicanTrainAECEnv as env
     from .envs.batch import Batch
+    from .envs.describe import describe_action, describe_observation
     from .envs.transitions import Transitions, seat_transitions
-    from .envs.words import describe_action, describe_observation
     from .game.game import Game
     from .game.notation import Move, Tile
     from .game.rules import Rules
     from .game.view import View
-    from .simulation.games import BatchStep
+    from .simulation.simulator import BatchStep
 
 __all__ = [
     "Batch",
@@ -47,7 +47,7 @@ __all__ = [
 # Each is imported on first use, so registering the envs does not load the compiler.
 _HOMES = {
     "Batch": "envs.batch:Batch",
-    "BatchStep": "simulation.games:BatchStep",
+    "BatchStep": "simulation.simulator:BatchStep",
     "Bot": "bots.bot:Bot",
     "Game": "game.game:Game",
     "Move": "game.notation:Move",
@@ -56,8 +56,8 @@ _HOMES = {
     "Tile": "game.notation:Tile",
     "Transitions": "envs.transitions:Transitions",
     "View": "game.view:View",
-    "describe_action": "envs.words:describe_action",
-    "describe_observation": "envs.words:describe_observation",
+    "describe_action": "envs.describe:describe_action",
+    "describe_observation": "envs.describe:describe_observation",
     "env": "envs.aec:MexicanTrainAECEnv",
     "load_bot": "bots.loading:load_bot",
     "seat_transitions": "envs.transitions:seat_transitions",

@@ -46,7 +46,7 @@ Number = Annotated[float, BeforeValidator(_not_a_switch)]
 Switch = Annotated[bool, BeforeValidator(_trimmed)]
 
 
-class Document(BaseModel):
+class Schema(BaseModel):
     """A mapping whose keys may come in any letter case, and in which an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

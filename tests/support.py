@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from mexitrain_env import Game, Rules, load_bot
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
 from mexitrain_env.encoding.feature_names import FEATURES
 from mexitrain_env.encoding.layout import Layout
 
@@ -54,8 +54,8 @@ def untrained_rival(seed=0, observation=None, rules=None, features=FEATURES):
         for into, out in itertools.pairwise(widths)
     )
     if layout:
-        return Rival("flat_mlp", "tanh", layers, tuple(layout.slices), rules, observation)
-    return Rival("move_scorer", "relu", layers, tuple(features), rules)
+        return Model("flat_mlp", "tanh", layers, tuple(layout.slices), rules, observation)
+    return Model("move_scorer", "relu", layers, tuple(features), rules)
 
 
 def run_cli(*arguments, **options):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from mexitrain_env.cli import stopping
+from mexitrain_env import signals
 from mexitrain_env.errors import MexitrainError, missing_extra
 
 _NEEDS = ("torch", "sb3_contrib", "tensorboard", "tomli_w")
@@ -41,7 +41,7 @@ def command(
       mexitrain train finetune --out runs/ours --set init=champion --set rules.players=3
     """
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # A job script may stop its background run so.
-        signal.signal(signal.SIGINT, stopping.interrupt)
+        signal.signal(signal.SIGINT, signals.interrupt)
     if resume and overwrite:
         raise MexitrainError("--resume keeps the run and --overwrite deletes it. Give only one of them")
     if not all(map(importlib.util.find_spec, _NEEDS)):

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 
 import torch
 
-from mexitrain_env.bots.importing import names_code
-from mexitrain_env.bots.loading import load_rival
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.loading import load_rival, names_code
+from mexitrain_env.bots.model import Model
 from mexitrain_env.encoding.feature_names import FEATURE_GROUPS, PLANNER_FEATURES
 from mexitrain_env.errors import MexitrainError
 
@@ -20,7 +19,7 @@ _WARM_UP_SHARE = 0.2
 _LONGEST_WARM_UP = 400_000
 
 
-def load_init(recipe: Recipe) -> Rival | None:
+def load_init(recipe: Recipe) -> Model | None:
     """The starting policy, with its inputs in the trainer's order. One of another shape is refused."""
     if recipe.init is None:
         return None
@@ -52,7 +51,7 @@ def warming_up(policy: Iterable[torch.Tensor], recipe: Recipe, steps: int) -> It
         weights.data.copy_(before.lerp(weights.data, max(2 * steps / warm_up - 1, 0)))
 
 
-def _fitted(rival: Rival, recipe: Recipe) -> Rival:
+def _fitted(rival: Model, recipe: Recipe) -> Model:
     reads_observation = isinstance(recipe, SB3Recipe) and recipe.sb3.policy == "mlp"
     if reads_observation != (rival.architecture == "flat_mlp"):
         raise MexitrainError(

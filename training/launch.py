@@ -10,7 +10,7 @@ import click
 import psutil
 import torch
 
-from mexitrain_env.cli import stopping
+from mexitrain_env import signals
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.errors import MexitrainError
@@ -51,7 +51,7 @@ def launch(
         if not ranks.agree_on(opponents.record()):
             raise MexitrainError("the ranks have different opponents. Give every machine the same files")
         if run:
-            stack.enter_context(stopping.saving_if_stopped(functools.partial(_save_early, run, folder)))
+            stack.enter_context(signals.saving_if_stopped(functools.partial(_save_early, run, folder)))
             run.checkpoint_if_due()  # A stop may have cut its evaluation short.
         _train(recipe, opponents, start, run, ranks)
         if run:
@@ -71,7 +71,7 @@ def _train(recipe: Recipe, opponents: Opponents, start: Start, run: Run | None, 
 
 def _save_early(run: Run, folder: Path) -> None:
     steps = run.save()
-    if stopping.requested():
+    if signals.requested():
         saved = "before the first update" if steps is None else f"and saved in {folder}, at {steps:,} steps"
         click.echo(f"Stopped {saved}. To go on, run the same command with --resume.")
     run.save_curve()

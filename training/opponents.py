@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mexitrain_env import load_bot
-from mexitrain_env.bots.importing import names_code
-from mexitrain_env.bots.player import Player
+from mexitrain_env.bots.bot import Bot
+from mexitrain_env.bots.loading import names_code
 from mexitrain_env.errors import MexitrainError
 
 from .recipe import Recipe, SB3Recipe
@@ -28,11 +28,11 @@ def names_in(recipe: Recipe) -> dict[str, Mapping[str, float]]:
 @dataclasses.dataclass(frozen=True)
 class Opponents:
     recipe: Recipe
-    by_name: Mapping[str, Player]
+    by_name: Mapping[str, Bot]
 
     @classmethod
     def load(cls, recipe: Recipe, trust: bool = False) -> Opponents:
-        by_name: dict[str, Player] = {}
+        by_name: dict[str, Bot] = {}
         for key, names in names_in(recipe).items():
             for name in names:
                 try:
@@ -67,14 +67,14 @@ class Opponents:
         return player.checksum or player.name
 
 
-def _load(name: str, trust: bool) -> Player:
+def _load(name: str, trust: bool) -> Bot:
     """A recipe may have come from anyone, so its names run no code unless the user says so."""
     if names_code(name) and not trust:
         raise MexitrainError(f"{name} would import a module, and run its code. Add --trust if you trust it")
     return load_bot(name, seed=0, trust=trust)
 
 
-def _check_seat(player: Player, key: str, recipe: Recipe) -> None:
+def _check_seat(player: Bot, key: str, recipe: Recipe) -> None:
     if isinstance(recipe, SB3Recipe) or key == "evaluation.against":
         player.check_table(recipe.rules.to_rules())
         return

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
+from mexitrain_env.bots.mlp import MAX_LAYERS, MAX_WIDTH
 from mexitrain_env.encoding.feature_names import FEATURE_GROUPS, FEATURES
 from mexitrain_env.errors import MexitrainError, unknown_name
-from mexitrain_env.game.rules_document import RulesDocument
-from mexitrain_env.schema import AnyCase, Count, Document, Number, Switch, plain_name
+from mexitrain_env.game.rules_schema import RulesSchema
+from mexitrain_env.schema import AnyCase, Count, Number, Schema, Switch, plain_name
 from mexitrain_env.simulation.threads import MAX_THREADS
 
 RECIPE_VERSION = 1
@@ -29,7 +29,7 @@ def trainer_name(name: Any) -> Any:
     return plain_name(name).replace("_", "") if isinstance(name, str) else name
 
 
-class Evaluation(Document):
+class Evaluation(Schema):
     """How checkpoints are compared with each other."""
 
     every: Steps = 1_000_000
@@ -37,7 +37,7 @@ class Evaluation(Document):
     matches: Size = 400
 
 
-class Optimisation(Document):
+class Optimisation(Schema):
     """PPO's settings. The learning rate falls in a straight line to zero."""
 
     learning_rate: Positive = 3e-3
@@ -49,24 +49,24 @@ class Optimisation(Document):
     max_grad_norm: Positive = 1.0
 
 
-class Network(Document):
+class Network(Schema):
     hidden: Widths = Field(default=[64, 64], min_length=1)
     critic_hidden: Widths = Field(default=[64, 64], min_length=1)
 
 
-class _Recipe(Document):
+class _Recipe(Schema):
     version: Annotated[Count, Field(ge=1, le=RECIPE_VERSION)] = RECIPE_VERSION
     seed: Seed = 0
     init: Annotated[str, Field(min_length=1)] | None = None
     steps: Steps = 1_000_000
     device: Annotated[Literal["cpu", "cuda", "auto"], AnyCase] = "cpu"
     threads: Annotated[Count, Field(ge=1, le=MAX_THREADS)] = 1
-    rules: RulesDocument = RulesDocument()
+    rules: RulesSchema = RulesSchema()
     ppo: Optimisation = Optimisation()
     evaluation: Evaluation = Evaluation()
 
 
-class SB3Settings(Document):
+class SB3Settings(Schema):
     policy: Annotated[Literal["scorer", "mlp"], AnyCase] = "scorer"
     observation: Annotated[Literal["planner", "basic"], AnyCase] = "planner"
     opponents: str = "strategist"
@@ -124,7 +124,7 @@ class ScorerNetwork(Network):
         return tuple(feature for feature in FEATURES if feature in read - dropped)
 
 
-class OpponentWeights(Document):
+class OpponentWeights(Schema):
     """One seat always learns. Each other seat is drawn afresh for every round, by these weights."""
 
     current: Weight = 1.0
@@ -136,7 +136,7 @@ class OpponentWeights(Document):
             raise MexitrainError("every weight is 0. Raise current, snapshots or one of bots")
 
 
-class SelfPlaySettings(Document):
+class SelfPlaySettings(Schema):
     rounds_per_update: Size = 1024
     final_entropy_weight: Weight = 0.01
     varied_tables: Share = 0.0

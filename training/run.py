@@ -11,9 +11,10 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-from mexitrain_env import Bot, __version__
-from mexitrain_env.bots.rival import Rival
-from mexitrain_env.bots.rival_file import TrainerState, save_rival
+from mexitrain_env import __version__
+from mexitrain_env.bots.compiled import CompiledBot
+from mexitrain_env.bots.model import Model
+from mexitrain_env.bots.model_file import TrainerState, save_rival
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.files import write_atomically
@@ -31,7 +32,7 @@ class _Update(NamedTuple):
     """The run as it stood after a whole update. It is never changed, so it can be saved at any moment."""
 
     steps: int
-    rival: Rival
+    rival: Model
     state: TrainerState
     history: list[dict[str, float]]  # of the checkpoints that have been evaluated
 
@@ -56,7 +57,7 @@ class Run:
         self._events = EventLog(folder / TENSORBOARD, steps)
         self._logged = steps, time.perf_counter()
 
-    def advance(self, steps: int, rival: Rival, state: TrainerState, scalars: Mapping[str, float]) -> None:
+    def advance(self, steps: int, rival: Model, state: TrainerState, scalars: Mapping[str, float]) -> None:
         """Take note of an update. The trainer must not change these arrays afterwards."""
         provenance = {"mexitrain": __version__, "steps": steps, "recipe": settings_of(self._recipe)}
         history = self._latest.history if self._latest else []
@@ -78,7 +79,7 @@ class Run:
         if latest is None or not self._is_due(latest):
             return
         result = evaluate(
-            Bot("checkpoint", latest.rival),
+            CompiledBot("checkpoint", latest.rival),
             self._against,
             rules=latest.rival.rules,
             matches=settings.matches,

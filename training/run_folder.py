@@ -11,8 +11,8 @@ from typing import NamedTuple
 import filelock
 
 from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.bots.rival import Rival
-from mexitrain_env.bots.rival_file import TrainerState, read_checkpoint
+from mexitrain_env.bots.model import Model
+from mexitrain_env.bots.model_file import TrainerState, read_checkpoint
 from mexitrain_env.bots.run_folder import BEST_RIVAL, CHECKPOINTS, checkpoint_path, list_checkpoints
 from mexitrain_env.errors import MexitrainError, shown
 from mexitrain_env.files import HALF_WRITTEN, check_writable, write_atomically
@@ -34,7 +34,7 @@ _LOCK = ".lock"
 class Start(NamedTuple):
     """Where training begins: at a checkpoint, at a recipe's `init`, which has no state, or at neither."""
 
-    rival: Rival | None
+    rival: Model | None
     state: TrainerState | None
 
 

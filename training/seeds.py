@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
-from mexitrain_env.core.chance import SEED_LIMIT
+from mexitrain_env.core.rng import SEED_LIMIT
 
 
 def seed_for(*purpose: object) -> int:

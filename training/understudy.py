@@ -48,7 +48,7 @@ def examples() -> list[torch.Tensor]:
     counts, choices = np.zeros((2, DECISIONS), np.int64)
     for row, (view, choice) in zip(range(DECISIONS), champions_decisions(), strict=False):
         moves: Array = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
-        understudy.describe_briefly(view._table, view._hand, moves, inputs[row])
+        understudy.describe_briefly(view.state.table, view.state.hand, moves, inputs[row])
         counts[row], choices[row] = len(moves), choice
     return [torch.from_numpy(array) for array in (inputs, counts, choices)]
 

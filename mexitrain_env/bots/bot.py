@@ -1,89 +1,196 @@
-"""The players that kernels can run: the heuristic bots, and the networks of rival files."""
+"""What every kind of player has in common."""
 
 from __future__ import annotations
 
-import functools
-from typing import Any
+import abc
+import copy
+import itertools
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from ..core.table import Array, Record
-from ..encoding.observers import OBSERVERS
-from ..errors import MexitrainError
-from ..game.checks import check_choice, check_seed
-from ..game.notation import Move, decode_move
-from ..game.observing import NO_LOG
+from ..encoding.actions import action_count
+from ..errors import MexitrainError, shown
+from ..game.notation import Move
 from ..game.rules import Rules
 from ..game.view import View
-from . import deciding
-from .network import pack_network
-from .player import ByView
-from .rival import Rival
-from .roster import Roster
-from .scorers import HEURISTICS, NETWORKS
+from .model import Model
 
 
-class Bot(ByView):
-    """A heuristic bot or a trained rival. It comes from `load_bot`."""
+class Decisions(Protocol):
+    """Some seats that are each asked for a move, with only what each of them may know."""
 
-    is_compiled = True
-    games_at_once = 2048
+    rules: Rules
+    threads: int  # that the player may use
 
-    def __init__(self, name: str, rival: Rival | None = None, seed: int | None = None) -> None:
-        """With no rival, `name` is one of HEURISTICS."""
-        self.name = self._kind = check_choice("heuristic bot", name, HEURISTICS) if rival is None else name
-        if rival is not None and rival.normalizer is not None:
-            raise MexitrainError(f"{name}: has a normalizer, which kernels do not apply. Use load_bot")
-        self.rival = rival
-        self._luck = np.array([check_seed(seed)], np.int64)
-        self._reads_history = bool(rival and rival.observation and OBSERVERS[rival.observation].reads_history)
-        if rival is not None:
-            self.trained_for = rival.rules
-            self.score_meaning = "The network's logits: it prefers a move with a higher one."
+    def __len__(self) -> int: ...
 
-    @property
-    def checksum(self) -> str | None:  # type: ignore[override]
-        """Identifies a rival's network. A heuristic bot has none: its name carries its version."""
-        return None if self.rival is None else self.rival.checksum
+    def observe(self, kind: str) -> tuple[Array, Array]:
+        """New arrays: float32 (decisions, size) observations, and int8 (decisions, actions) masks."""
 
-    def reseed(self, seed: int | None) -> None:
-        """Start the bot's random stream again. Only `random` uses it."""
-        self._luck = np.array([check_seed(seed)], np.int64)
+    def views(self) -> Iterator[View]: ...
 
-    def check_table(self, rules: Rules) -> None:
-        try:
-            if self.rival is not None:
-                self.rival.check_table(rules)
-        except MexitrainError as error:
-            raise MexitrainError(f"{self.name}: {error}") from None
+
+class Advice(NamedTuple):
+    """A hint."""
+
+    moves: list[tuple[Move, float]]  # best first
+    meaning: str  # of those numbers, as a sentence
+    errors: list[float | None] | None = None  # the half-width of each one's 95% interval, where it has one
+    belief: str | None = None  # about the hidden tiles, as a sentence
+    shares: list[float] | None = None  # how often it would pick each move, if its scores are logits
+
+
+class BotError(MexitrainError):
+    """A player raised, or gave no legal move, for the decision in this `row` of those that it was given."""
+
+    def __init__(self, player: Bot, fault: str, row: int = 0) -> None:
+        super().__init__(f"the {player.noun} {player.name} {fault}")
+        self.player, self.fault, self.row = player, fault, row
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return MexitrainError, (str(self),)
+
+
+class Bot(abc.ABC):
+    """Anything that can take a seat. A new kind needs only a `name` and `score`."""
+
+    name: str
+    checksum: str | None = None  # of its network
+    notes: tuple[str, ...] = ()  # what a reader of its results should know
+    model: Model | None = None  # its network, if it is one that a rival file can hold
+    trained_for: Rules | None = None
+    recorded_rules: Rules | None = None  # those that its file records. A built-in player records none.
+    observation: str | None = None  # the observation that its network reads
+    temperature: float = 0.0
+    is_recurrent: bool = False
+
+    noun: ClassVar[str] = "bot"
+    score_meaning: str = "A higher score is better. Only the differences between scores matter."
+
+    # How the driver seats it.
+    is_compiled: ClassVar[bool] = False  # kernels make its moves: see `pack`
+    keeps_state: ClassVar[bool] = False  # so it is shown forced moves too, and reseeded for each match
+    games_at_once: ClassVar[int] = 1024  # in the arena
+
+    @abc.abstractmethod
+    def score(self, decisions: Decisions) -> Array:
+        """Floats (decisions, actions): finite for each legal action, and -inf for the others."""
+
+    def decide(self, decisions: Decisions) -> Array:
+        """A legal action for each decision."""
+        return self.score(decisions).argmax(axis=1)
+
+    def choose(self, view: View) -> Move:
+        self._check_view(view)
+        return self._choose(view)
+
+    def rank(self, view: View) -> list[tuple[Move, float]]:
+        """Every legal move with its score, best first."""
+        self._check_view(view)
+        moves = self._moves_in(view)
+        return sorted(zip(moves, self._scores(view, moves), strict=True), key=lambda scored: -scored[1])
+
+    def advise(self, view: View) -> Advice:
+        ranked = self.rank(view)
+        if self.model is None:
+            return Advice(ranked, self.score_meaning)
+        odds = np.exp([score - ranked[0][1] for _, score in ranked])
+        return Advice(ranked, self.score_meaning, shares=(odds / odds.sum()).tolist())
+
+    def check_table(self, rules: Rules) -> None:  # noqa: B027
+        """Refuse a table that this player cannot play at."""
+
+    def reseed(self, seed: int | None) -> None:  # noqa: B027
+        """Start its random stream again, if it has one."""
+
+    def named(self, name: str) -> Self:
+        """The same player under another name."""
+        twin = copy.copy(self)
+        twin.name = name
+        return twin
+
+    def for_a_seat(self) -> Self:
+        """The player for one place in a line-up. One that keeps state may make a new one for each."""
+        return self
 
     def pack(self, record: Record, start: int) -> list[Array]:
-        if self.rival is None:
-            record["scorer"] = deciding.SCORER.address_of(HEURISTICS[self._kind])
-            record["is_random"] = self._kind == "random-v1"
-            return []
-        record["scorer"] = deciding.SCORER.address_of(NETWORKS[self.rival.architecture])
-        if self.rival.observation:
-            record["observer"] = OBSERVERS[self.rival.observation].address
-        features = None if self.rival.observation else self.rival.features
-        return pack_network(self.rival.layers, self.rival.activation, features, record["network"], start)
+        """Fill its PLAYER record for kernels, and return any weights, which will lie at `start`."""
+        record["sees_forced_moves"] = self.keeps_state
+        return []
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_packed"}
-
-    @functools.cached_property
-    def _packed(self) -> tuple[Array, Array]:
-        roster = Roster([self])
-        return roster.records, roster.weights
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
 
     def _choose(self, view: View) -> Move:
-        (records, weights), log = self._packed, view._log() if self._reads_history else NO_LOG
-        code = deciding.choose_for_view(
-            records, weights, view._tables, view._hand, log, self._luck, view.seat
-        )
-        return decode_move(code) if code >= 0 else self._moves_in(view)[0]  # which raises
+        moves = self._moves_in(view)
+        if len(moves) == 1 and not self.keeps_state:
+            return moves[0]
+        return view.move_of(self.decide(Views([view]))[0])
 
     def _scores(self, view: View, moves: list[Move]) -> list[float]:
-        scores, log = np.empty(len(moves), np.float32), view._log() if self._reads_history else NO_LOG
-        deciding.score_for_view(*self._packed, view._tables, view._hand, log, scores)
-        return scores.tolist()
+        return self.score(Views([view]))[0, [view.action_of(move) for move in moves]].tolist()
+
+    def _check_view(self, view: View) -> None:
+        if not isinstance(view, View):
+            raise MexitrainError(
+                f"a {self.noun} needs a View, from game.view(seat) or View.from_dict, not {shown(view)}"
+            )
+        self.check_table(view.rules)
+
+    @staticmethod
+    def _moves_in(view: View) -> list[Move]:
+        if moves := view.legal_moves():
+            return moves
+        reason = (
+            "the game is over" if view.over else f"it is seat {view.to_move}'s turn. Pass that seat's view"
+        )
+        raise MexitrainError(f"seat {view.seat} has no move to choose: {reason}")
+
+
+class ByView(Bot):
+    """A player that takes its decisions one view at a time."""
+
+    uses_threads = False  # `_scores` is slow, releases the GIL, and keeps nothing between calls
+
+    @abc.abstractmethod
+    def _scores(self, view: View, moves: list[Move]) -> list[float]: ...
+
+    def score(self, decisions: Decisions) -> Array:
+        actions = action_count(decisions.rules.players, decisions.rules.max_pip)
+        scores = np.full((len(decisions), actions), -np.inf)
+
+        def fill(row: int, view: View) -> None:
+            moves = view.legal_moves()
+            try:
+                scores[row, [view.action_of(move) for move in moves]] = self._scores(view, moves)
+            except BotError as failure:
+                failure.row = row
+                raise
+
+        with ThreadPoolExecutor(decisions.threads) as pool:
+            each = pool.map if self.uses_threads and decisions.threads > 1 else map
+            list(each(fill, itertools.count(), decisions.views()))
+        return scores
+
+
+class Views:
+    """Views from one table, as the decisions that a player is asked for."""
+
+    threads = 1
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self.rules, self._views = views[0].rules, views
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def observe(self, kind: str) -> tuple[Array, Array]:
+        observations, masks = zip(*(view.observe(kind) for view in self._views), strict=True)
+        return np.stack(observations), np.stack(masks)
+
+    def views(self) -> Iterator[View]:
+        return iter(self._views)

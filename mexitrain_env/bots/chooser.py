@@ -15,12 +15,12 @@ from ..core.table import Array
 from ..encoding.actions import action_of
 from ..errors import MexitrainError, shown
 from ..game.explain import illegal_move
+from ..game.kernels import near_end_first
 from ..game.notation import Move, decode_move, encode_move
 from ..game.rules import Rules
-from ..game.stepping import near_end_first
 from ..game.view import View
+from .bot import Bot, BotError, ByView, Decisions
 from .faults import FAULTS, describe_fault
-from .player import ByView, Decisions, Misplay, Player
 
 
 class Chooses(Protocol):
@@ -78,22 +78,22 @@ class Chooser(ByView):
         ranked = self._call(lambda view: [(move, float(score)) for move, score in rank(view)], view)
         scores = {view.move_of(self._action_of(move, view)): score for move, score in ranked}
         if len(scores) < len(moves) or not all(map(math.isfinite, scores.values())):
-            raise Misplay(self, f"ranked {shown(ranked)}. Give every legal move a finite score")
+            raise BotError(self, f"ranked {shown(ranked)}. Give every legal move a finite score")
         return [scores[move] for move in moves]
 
     def _call(self, method: Callable[[Any], Any], argument: Any, row: int = 0) -> Any:
         try:
             return method(argument)
         except FAULTS as error:
-            raise Misplay(self, f"raised {describe_fault(error)}", row) from error
+            raise BotError(self, f"raised {describe_fault(error)}", row) from error
 
     def _action_of(self, returned: Any, view: View, row: int = 0) -> int:
         try:
             code = encode_move(returned)
-            if (action := _legal_action(view._tables, view._hand, code)) < 0:
+            if (action := _legal_action(view.state.tables, view.state.hand, code)) < 0:
                 raise illegal_move(view, decode_move(code))
         except MexitrainError as error:
-            raise Misplay(self, f"returned {shown(str(returned))}: {error}", row) from None
+            raise BotError(self, f"returned {shown(str(returned))}: {error}", row) from None
         return action
 
 
@@ -105,7 +105,7 @@ def _legal_action(tables: Array, hand: Array, move: int) -> int:
     return action_of(table, move) if is_legal(table, hand, move) else -1
 
 
-def as_player(source: Any, name: str | None = None) -> Player:
+def as_bot(source: Any, name: str | None = None) -> Bot:
     """A player, an object with `choose(view)`, or a class or function that makes one."""
     factory = source if callable(source) and not can_choose(source) else None
     made = source if factory is None else _build(name or getattr(source, "__name__", shown(source)), factory)
@@ -115,7 +115,7 @@ def as_player(source: Any, name: str | None = None) -> Player:
             "or path, a Policy, an object with that method, or a class or function that makes one"
         )
     # A user's subclass of one of ours may choose in its own way.
-    if isinstance(made, Player) and getattr(made.choose, "__func__", None) is Player.choose:
+    if isinstance(made, Bot) and getattr(made.choose, "__func__", None) is Bot.choose:
         return made.named(name) if name else made
     return Chooser(made, name, factory)
 

@@ -7,20 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..core.intrinsics import count_bits, stack_array
 from ..core.jit import kernel
 from ..core.legal import needs_cover
-from ..core.machine import count_bits, scratch
 from ..core.scoring import tile_score
-from ..core.table import (
-    KNOCK,
-    Array,
-    Record,
-    far_of,
-    has,
-    is_play,
-    near_of,
-    train_of,
-)
+from ..core.table import KNOCK, Array, Record, far_of, has, is_play, near_of, train_of
 from ..core.turn import in_opening_chain
 from ..encoding.beliefs import chance_of_none, places_for, unseen_with
 from ..encoding.chain import TILE_WORTH
@@ -49,7 +40,7 @@ def score_greedy(table: Record, moves: Array, scores: Array) -> None:
 @kernel
 def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) -> None:
     """Keep the best chain for the own train, close that train when open, and shed spare tiles elsewhere."""
-    outlook, after = scratch(1, OUTLOOK)[0], scratch(1, PLAN)[0]
+    outlook, after = stack_array(1, OUTLOOK)[0], stack_array(1, PLAN)[0]
     look_at_hand(table, hand, table.seat, outlook)
     now = outlook.now
     best_without_loss = -np.inf

@@ -7,7 +7,7 @@ import itertools
 
 from ..core.table import MAX_PLAYERS
 from ..encoding.layout import Layout
-from ..encoding.observers import OBSERVERS
+from ..encoding.observations import OBSERVERS
 from ..errors import MexitrainError
 from ..game.rules import SETS, Rules
 

@@ -1,9 +1,16 @@
-"""The one resolver: from a name, a path or a `module:attribute` to a player."""
+"""The one resolver: from a name, a path or a `module:attribute` to a player.
+
+Players that are named as `module:attribute`. This runs code, so it is only for names that a user gave.
+"""
 
 from __future__ import annotations
 
 import functools
+import importlib
 import os
+import pkgutil
+import re
+import sys
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
@@ -13,12 +20,11 @@ from ..errors import MexitrainError, shown, unknown_name
 from ..files import PathLike
 from ..game.checks import check_seed, check_switch
 from .bot import Bot
-from .chooser import Chooses, as_player
-from .importing import import_attribute, names_code
-from .player import Player
-from .rival import Rival
+from .chooser import Chooses, as_bot
+from .compiled import HEURISTICS, CompiledBot
+from .faults import FAULTS, describe_fault
+from .model import Model
 from .run_folder import BEST_RIVAL
-from .scorers import HEURISTICS
 
 BotLike: TypeAlias = PathLike | Chooses | Callable[[], Chooses]
 
@@ -27,28 +33,26 @@ PLAIN_NAMES = {"random": "random-v1", "greedy": "greedy-v1", "strategist": "stra
 SHIPPED_RIVALS = ("easy", "medium", "champion")
 
 
-def _shipped(name: str) -> Player:
+def _shipped(name: str) -> Bot:
     with resources.as_file(resources.files("mexitrain_checkpoints") / f"{name}.safetensors") as path:
         return _read(path, name, False, None)
 
 
-def _grandmaster() -> Player:
+def _grandmaster() -> Bot:
     from .search import Grandmaster  # It loads other bots from here.
 
     return Grandmaster()
 
 
-_MAKERS: dict[str, Callable[[], Player]] = {
-    **{name: functools.partial(Bot, versioned) for name, versioned in PLAIN_NAMES.items()},
+_MAKERS: dict[str, Callable[[], Bot]] = {
+    **{name: functools.partial(CompiledBot, versioned) for name, versioned in PLAIN_NAMES.items()},
     **{name: functools.partial(_shipped, name) for name in SHIPPED_RIVALS},
     "grandmaster": _grandmaster,
 }
 BUILT_IN = tuple(_MAKERS)
 
 
-def load_bot(
-    bot: PathLike, seed: int | None = None, *, trust: bool = False, normalizer: Any = None
-) -> Player:
+def load_bot(bot: PathLike, seed: int | None = None, *, trust: bool = False, normalizer: Any = None) -> Bot:
     """Load a built-in bot, a rival file, a run folder, a MaskablePPO zip, an ONNX file or `module:attribute`.
 
     A built-in name comes first: write `./champion` for a folder of that name. `trust` lets a zip run the
@@ -66,17 +70,17 @@ def load_bot(
     elif normalizer is not None:
         raise MexitrainError(f"{bot}: takes no normalizer. Give one only with a MaskablePPO zip")
     elif name in HEURISTICS:
-        player = Bot(name)
+        player = CompiledBot(name)
     elif name in _MAKERS:
         player = _MAKERS[name]()
     else:
-        player = as_player(import_attribute(str(bot).strip()), str(bot).strip())
+        player = as_bot(import_attribute(str(bot).strip()), str(bot).strip())
     if seed is not None:
         player.reseed(check_seed(seed))
     return player
 
 
-def resolve(bot: BotLike, trust: bool = False, normalizer: Any = None) -> Player:
+def resolve(bot: BotLike, trust: bool = False, normalizer: Any = None) -> Bot:
     """As `load_bot`, but it also takes a player, an object with `choose(view)`, or what makes one."""
     if isinstance(bot, str | os.PathLike):
         return load_bot(bot, trust=trust, normalizer=normalizer)
@@ -84,22 +88,22 @@ def resolve(bot: BotLike, trust: bool = False, normalizer: Any = None) -> Player
         raise MexitrainError(
             f"{shown(bot)} takes no normalizer here. Give it with a zip's path, or to as_policy"
         )
-    return as_player(bot)
+    return as_bot(bot)
 
 
-def load_rival(bot: PathLike) -> Rival:
+def load_rival(bot: PathLike) -> Model:
     """The network behind a name or a path, in the form that a rival file holds."""
     player = load_bot(bot)
-    if player.rival is None:
+    if player.model is None:
         fault = "is hand-written and has no network" if player.is_compiled else "is not a plain network"
         raise MexitrainError(f"{os.fspath(bot).strip()} {fault}. Choose from: {', '.join(SHIPPED_RIVALS)}")
-    return player.rival
+    return player.model
 
 
-def _read(path: Path, name: str, trust: bool, normalizer: Any) -> Player:
-    from .readers import read_player  # Slow to import, and a table of heuristic bots never needs it.
+def _read(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
+    from .readers import read_bot  # Slow to import, and a table of heuristic bots never needs it.
 
-    return read_player(path, name, trust, normalizer)
+    return read_bot(path, name, trust, normalizer)
 
 
 def _file_of(bot: PathLike) -> Path:
@@ -115,3 +119,31 @@ def _file_of(bot: PathLike) -> Path:
             f"{unknown_name('bot', os.fspath(bot), BUILT_IN)}; or give the path of a file that exists"
         )
     return path
+
+
+_IMPORT_PATH = re.compile(r"(?:[\w.]+|.+\.py):[\w.]+")
+
+
+def names_code(bot: object) -> bool:
+    """Would loading this name import a module?"""
+    return isinstance(bot, str) and not os.path.exists(bot) and bool(_IMPORT_PATH.fullmatch(bot.strip()))
+
+
+def import_attribute(name: str) -> Any:
+    path, _, attribute = name.rpartition(":")
+    folder, module = os.path.split(path.removesuffix(".py"))
+    import_from(folder)
+    try:
+        return pkgutil.resolve_name(f"{module}:{attribute}")
+    except FAULTS as error:
+        raise MexitrainError(
+            f"{name}: cannot be imported: {describe_fault(error)}. "
+            "Write module:attribute, for a module that is installed or in the current folder"
+        ) from error
+
+
+def import_from(folder: str) -> None:
+    """Unlike `python -m`, an installed command does not look in the current folder by itself."""
+    if os.path.abspath(folder) not in sys.path:
+        sys.path.insert(0, os.path.abspath(folder))
+    importlib.invalidate_caches()

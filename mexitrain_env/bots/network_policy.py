@@ -13,10 +13,10 @@ from ..encoding.layout import Layout
 from ..errors import MexitrainError
 from ..game.rules import Rules
 from .bot import Bot
+from .compiled import CompiledBot
 from .layouts import check_fit
-from .player import Player
+from .model import Model
 from .policy import Policy
-from .rival import Rival
 
 
 class NetworkPolicy(Policy):
@@ -34,23 +34,25 @@ class NetworkPolicy(Policy):
             raise MexitrainError(f"{self.name}: {error}") from None
 
 
-class NormalizedRival(NetworkPolicy):
+class NormalizedModel(NetworkPolicy):
     """A rival that has a normalizer, which the kernels know nothing of. NumPy runs it."""
 
     score_meaning = "The network's logits: it prefers a move with a higher one."
 
-    def __init__(self, name: str, rival: Rival, layout: Layout) -> None:
+    def __init__(self, name: str, rival: Model, layout: Layout) -> None:
         super().__init__(functools.partial(_run_rival, rival, layout), layout, name)
-        self.rival, self.checksum, self.trained_for = rival, rival.checksum, rival.rules
+        self.model, self.checksum, self.trained_for = rival, rival.checksum, rival.rules
 
 
-def player_of(name: str, rival: Rival) -> Player:
+def bot_of(name: str, rival: Model) -> Bot:
     return (
-        NormalizedRival(name, rival, rival.layout) if rival.normalizer and rival.layout else Bot(name, rival)
+        NormalizedModel(name, rival, rival.layout)
+        if rival.normalizer and rival.layout
+        else CompiledBot(name, rival)
     )
 
 
-def _run_rival(rival: Rival, layout: Layout, observations: Array, masks: Array) -> Array:
+def _run_rival(rival: Model, layout: Layout, observations: Array, masks: Array) -> Array:
     values, legal = rival.normalizer(observations) if rival.normalizer else observations, masks != 0
     if rival.architecture == "move_scorer":
         values = values[:, layout.slices["moves"]].reshape(*legal.shape, -1)[legal]

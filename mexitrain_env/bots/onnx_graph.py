@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from onnx import GraphProto, TensorProto, helper, numpy_helper
 
-from .rival import Rival
+from .model import Model
 
 _ACTIVATIONS = {"relu": "Relu", "tanh": "Tanh"}
 
 
-def rival_graph(rival: Rival) -> GraphProto:
+def rival_graph(rival: Model) -> GraphProto:
     """From `inputs` to `scores`: whole observations to (rows, actions) for a rival that has a layout, and
     otherwise one row of features for each move to (rows,)."""
     constants, layout = rival.tensors, rival.layout

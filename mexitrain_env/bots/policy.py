@@ -9,16 +9,16 @@ import numpy as np
 
 from ..core.jit import kernel
 from ..core.table import Array
-from ..encoding.observers import OBSERVERS
+from ..encoding.observations import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
+from .bot import Bot, BotError, Decisions
 from .faults import FAULTS, describe_fault
-from .player import Decisions, Misplay, Player
 
 _NAN = "returned NaN. Check its weights and its inputs"
 
 
-class Policy(Player):
+class Policy(Bot):
     """A player made of `function(observations, masks)`, which is called once for all the games that wait.
 
     It gets NumPy arrays, float32 (n, size) and int8 (n, actions), which are its own to keep. It returns
@@ -27,6 +27,7 @@ class Policy(Player):
     """
 
     noun = "policy"
+    observation: str
 
     def __init__(
         self, function: Callable[[Array, Array], Any], observation: str = "planner", name: str | None = None
@@ -55,7 +56,7 @@ class Policy(Player):
         actions = np.empty(len(answer), np.int64)
         scores = np.require(answer, np.float32 if answer.dtype == np.float32 else np.float64, ("C", "W"))
         if (row := _pick_best(scores, legal, actions)) >= 0:
-            raise Misplay(self, _NAN, row)
+            raise BotError(self, _NAN, row)
         return actions
 
     def _ask(self, decisions: Decisions) -> tuple[Array, Array]:
@@ -70,11 +71,11 @@ class Policy(Player):
                 f"{self.observation} observations of shape {observations.shape}, for {rules.players} players "
                 f"with a double-{rules.max_pip} set"
             )
-            raise Misplay(self, f"raised {describe_fault(error)}. It was given {given}") from error
+            raise BotError(self, f"raised {describe_fault(error)}. It was given {given}") from error
         answer = _as_numbers(returned)
         if answer is None or answer.shape not in (legal.shape, legal.shape[:1]):
             what = shown(returned) if answer is None else f"an array of shape {answer.shape}"
-            raise Misplay(
+            raise BotError(
                 self,
                 f"returned {what}. Return scores of shape {legal.shape}, "
                 f"or actions of shape {legal.shape[:1]}",
@@ -84,18 +85,18 @@ class Policy(Player):
     def _legal_actions(self, actions: Array, legal: Array) -> Array:
         if actions.dtype.kind not in "iu":
             self._refuse_nan(np.isnan(actions))
-            raise Misplay(self, f"returned actions of type {actions.dtype}. Return integers")
+            raise BotError(self, f"returned actions of type {actions.dtype}. Return integers")
         in_range = (actions >= 0) & (actions < legal.shape[1])
         allowed = in_range & legal[np.arange(len(legal)), np.where(in_range, actions, 0)]
         if not allowed.all():
             row = int(allowed.argmin())
             mask = np.flatnonzero(legal[row]).tolist()
-            raise Misplay(self, f"returned the illegal action {actions[row]}. Its mask allows {mask}", row)
+            raise BotError(self, f"returned the illegal action {actions[row]}. Its mask allows {mask}", row)
         return actions.astype(np.int64)
 
     def _refuse_nan(self, rows: Array) -> None:
         if rows.any():
-            raise Misplay(self, _NAN, int(rows.argmax()))
+            raise BotError(self, _NAN, int(rows.argmax()))
 
 
 @kernel

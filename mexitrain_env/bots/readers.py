@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from importlib import metadata
+import pkgutil
 from pathlib import Path
 from typing import Any
 
 from ..errors import MexitrainError
 from ..files import PathLike
-from .network_policy import player_of
-from .onnx_file import read_onnx
-from .player import Player
-from .rival_file import read_rival
+from .bot import Bot
+from .model_file import read_rival
+from .network_policy import bot_of
+from .onnx import read_onnx
 
 
-def read_player(path: Path, name: str, trust: bool, normalizer: Any) -> Player:
+def read_bot(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
     kind = _kind_of(path)
     if kind == "zip":
         # It needs torch, so the training package reads it, and this one never imports that.
-        return metadata.entry_points(group="mexitrain.readers")[kind].load()(path, name, trust, normalizer)
-    player = read_onnx(path, name) if kind == "onnx" else player_of(name, read_rival(path))
+        return pkgutil.resolve_name("mexitrain_training.sb3.zip_file:read_zip")(path, name, trust, normalizer)
+    player = read_onnx(path, name) if kind == "onnx" else bot_of(name, read_rival(path))
     if normalizer is not None:
         raise MexitrainError(
             f"{name}: takes no normalizer: an exported file holds the statistics that it was exported with. "

@@ -6,29 +6,25 @@ import contextlib
 import io
 import pkgutil
 import sys
-from importlib import metadata
 from typing import Any
 
 import click
 
+from .. import signals
 from ..errors import MexitrainError
 from ..version import __version__
-from . import stopping
 
-_OWN_COMMANDS = {
+_COMMANDS = {
+    "train": "mexitrain_training.cli:command",
+    "export": "mexitrain_training.export.cli:command",
     "eval": "mexitrain_env.cli.evaluate:command",
     "tournament": "mexitrain_env.cli.tournament:command",
     "play": "mexitrain_env.cli.play:command",
     "serve": "mexitrain_env.cli.serve:command",
     "replay": "mexitrain_env.cli.replay:command",
     "hint": "mexitrain_env.cli.hint:command",
-    "compile": "mexitrain_env.cli.compile:command",
+    "compile": "mexitrain_env.cli.precompile:command",
 }
-
-
-def _commands() -> dict[str, str]:
-    added = {point.name: point.value for point in metadata.entry_points(group="mexitrain.commands")}
-    return added | _OWN_COMMANDS
 
 
 def _accept_any_text() -> None:
@@ -40,33 +36,28 @@ def _accept_any_text() -> None:
 
 
 class _Commands(click.Group):
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        """Run as the program. `main.main()`, which click's test runner calls, never ends the process."""
-        with stopping.watchdog():
-            return super().__call__(*arguments, **keywords)
-
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_commands())
+        return sorted(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        target = _commands().get(cmd_name)
+        target = _COMMANDS.get(cmd_name)
         return pkgutil.resolve_name(target) if target else None
 
     def invoke(self, ctx: click.Context) -> Any:
         _accept_any_text()
-        try:
-            with stopping.handling_signals():
+        with signals.handling_signals():
+            try:
                 return super().invoke(ctx)
-        except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
-            raise
-        except (MexitrainError, OSError) as error:
-            raise click.ClickException(str(error)) from None
-        except (KeyboardInterrupt, Exception) as error:
-            # An interrupt that lands inside a library can come out of it as any other exception.
-            if isinstance(error, Exception) and not stopping.requested():
+            except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
                 raise
-            click.echo("Interrupted.", err=True)
-            sys.exit(stopping.exit_status())
+            except (MexitrainError, OSError) as error:
+                raise click.ClickException(str(error)) from None
+            except (KeyboardInterrupt, Exception) as error:
+                # An interrupt that lands inside a library can come out of it as any other exception.
+                if isinstance(error, Exception) and not signals.requested():
+                    raise
+                click.echo("Interrupted.", err=True)
+                sys.exit(signals.exit_status())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

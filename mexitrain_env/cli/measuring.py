@@ -7,24 +7,21 @@ import json
 import os
 import random
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
-from numba.core import event
 
+from .. import signals
 from ..bots.loading import load_bot
 from ..bots.run_folder import policy_files
 from ..errors import MexitrainError
 from ..evaluation import Interrupted
 from ..evaluation.reports import grids, page
 from ..evaluation.results import Result
-from ..evaluation.running import Progress
 from ..files import check_writable, write_atomically
-from . import stopping
 from .naming import check_not_a_source, normalizer_option, normalizers_by_bot
 from .options import rule_options
 
@@ -86,8 +83,7 @@ def measure_and_show(
     try:
         with (
             contextlib.redirect_stdout(sys.stderr),
-            progress_display() as display,
-            _keeping_results(display) as progress,
+            progress_display() as progress,
         ):
             loaded = {
                 bot: load_bot(bot, trust=settings["trust"], normalizer=file)
@@ -98,7 +94,7 @@ def measure_and_show(
         result = interruption.result
     except KeyboardInterrupt:
         _say_nothing_was_measured()
-        sys.exit(stopping.exit_status())
+        sys.exit(signals.exit_status())
 
     # The files come first, because a reader such as `head` may close stdout.
     try:
@@ -108,7 +104,7 @@ def measure_and_show(
     finally:
         _show(result, as_json, markdown, csv)
     if result.conditions.interrupted:
-        sys.exit(stopping.exit_status())
+        sys.exit(signals.exit_status())
 
 
 def _show(result: Result, as_json: bool, markdown: bool, csv: Path | None) -> None:
@@ -146,39 +142,6 @@ def _files_to_write(
         check_writable(path)
         check_not_a_source(path, *sources)
     return files
-
-
-class _Compiler(event.Listener):
-    depth = 0  # above 0 while any thread is compiling a kernel
-
-    def on_start(self, _event: object) -> None:
-        self.depth += 1
-
-    def on_end(self, _event: object) -> None:
-        self.depth -= 1
-
-
-@contextlib.contextmanager
-def _keeping_results(display: Progress) -> Iterator[Progress]:
-    """Let a stopped command take the time that it needs to show its results, if it can have any.
-
-    It has none before the first progress, nor while the compiler runs, which is during the first deal.
-    """
-    compiler, has_played = _Compiler(), False
-
-    def progress(played: int, total: int) -> None:
-        nonlocal has_played
-        has_played = True
-        display(played, total)
-
-    def wait_for_results() -> None:
-        while has_played and not compiler.depth:
-            time.sleep(0.05)
-        _say_nothing_was_measured()
-
-    stopping.before_cutting_off(wait_for_results)
-    with event.install_listener("numba:compile", compiler):
-        yield progress
 
 
 def _say_nothing_was_measured() -> None:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import click
 
-from ..bots.importing import names_code
-from ..bots.loading import load_bot
+from ..bots.loading import load_bot, names_code
 from ..bots.run_folder import BEST_RIVAL
 from ..errors import MexitrainError
 from ..files import check_writable

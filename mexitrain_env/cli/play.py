@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from .. import signals
 from ..errors import MexitrainError, shown
 from ..files import read_json
 from ..game.checks import check_integer
@@ -22,7 +23,6 @@ from ..play.seating import open_record, person_in
 from ..play.terminal.saving import DEFAULT_FILE, SavedGame
 from ..play.terminal.seats import recorded_rivals, seating_of, with_person_at
 from ..play.terminal.session import TerminalMatch
-from . import stopping
 from .options import rule_options
 from .players import BOT_HELP, load_players, player_options
 
@@ -108,7 +108,7 @@ def command(
         else:
             click.echo(f"Saved. To go on: mexitrain play {shlex.join(['--resume', str(saved.path), *flags])}")
 
-    with stopping.saving_if_stopped(leave):
+    with signals.saving_if_stopped(leave):
         match.play()
     leave()
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from ..bots.bot import Bot
 from ..bots.loading import load_bot
-from ..bots.player import Player
 from .naming import normalizer_option, normalizers_by_bot
 
 BOT_HELP = "a built-in name, rival file, run folder, zip, ONNX file or module:attribute"
@@ -18,7 +18,7 @@ def player_options(command: Callable[..., None]) -> Callable[..., None]:
     return trust(normalizer_option(command))
 
 
-def load_players(bots: Sequence[str], trust: bool, normalizers: Sequence[str]) -> list[Player]:
+def load_players(bots: Sequence[str], trust: bool, normalizers: Sequence[str]) -> list[Bot]:
     """A player for each of these words, which the user typed."""
     normalizer_of = normalizers_by_bot(normalizers, bots)
     return [load_bot(bot, trust=trust, normalizer=normalizer_of.get(bot)) for bot in bots]

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from ..evaluation.reports import grids
 from ..evaluation.results import Result
-from ..evaluation.running import Progress
+from ..evaluation.runner import Progress
 
 SECONDS_BETWEEN_LINES = 2.0
 
@@ -66,7 +66,7 @@ def print_grids(result: Result) -> None:
         console.print(f"\n{verdict}", style="bold")
 
 
-def print_grid(console: Console, grid: grids.Grid) -> None:
+def print_grid(console: Console, grid: grids.Table) -> None:
     """In a narrow terminal, intervals go under their values, and then the columns are shared out."""
     for stacked in (False, True):
         drawn = _drawn(grid, stacked)
@@ -82,7 +82,7 @@ def print_grid(console: Console, grid: grids.Grid) -> None:
     print_grid(console, grid.columns(slice(middle, None)))
 
 
-def _drawn(grid: grids.Grid, stacked: bool) -> Table:
+def _drawn(grid: grids.Table, stacked: bool) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if stacked else 1))
     for index, header in enumerate(grid.headers):
         drawn.add_column(Text(header), justify="right" if index else "left", overflow="fold")

@@ -9,7 +9,7 @@ import ipaddress
 import click
 
 from ..errors import MexitrainError, missing_extra
-from ..play.offer import MAX_QUEUE, Offer
+from ..play.offer import MAX_QUEUE, Registry
 from .players import BOT_HELP, load_players, player_options
 
 
@@ -71,7 +71,7 @@ def command(
     from ..play.web import server
 
     with server.listen(host, port) as listener:
-        offer = Offer(rivals, lambda bots: load_players(bots, trust, normalizers))
+        offer = Registry(rivals, lambda bots: load_players(bots, trust, normalizers))
         server.warm_up(offer)
         app = server.create_app(offer, max_games, (host, *host_names), max_queue)
         address = server.address_of(listener)

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .intrinsics import stack_array
 from .jit import kernel
-from .machine import scratch
 from .table import (
     DRAW,
     MAX_PLAYERS,
@@ -55,7 +55,7 @@ def log_move(table: Record, log: Array, seat: int, move: int) -> None:
 @kernel
 def read_log(table: Record, log: Array, engine: int, events: Array) -> int:
     """Write an EVENT for each move, in order, and return how many."""
-    ends = scratch(MAX_TRAINS, np.int64)
+    ends = stack_array(MAX_TRAINS, np.int64)
     for train in range(MAX_TRAINS):
         ends[train] = engine
     count = 0

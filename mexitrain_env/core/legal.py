@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .intrinsics import lowest_bit
 from .jit import inline_kernel, kernel
-from .machine import lowest_bit
 from .table import (
     CHAIN,
     DRAW,

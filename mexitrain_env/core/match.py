@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .chance import below, derive
 from .evidence import forget_evidence
 from .jit import kernel
+from .rng import fold_in, randint
 from .table import (
     MAX_TRAINS,
     NO_TRAIN,
@@ -32,12 +32,12 @@ def engine_of(table: Record) -> int:
 @kernel
 def shuffle(table: Record, deck: Array, seed: int) -> None:
     """Lay out the deck, in an order that only the seed and the round decide."""
-    stream, engine = derive(seed, table.round), engine_of(table)
+    stream, engine = fold_in(seed, table.round), engine_of(table)
     count = 0
     for high in range(table.max_pip + 1):
         for low in range(high + 1):
             if table.dealt_engine or high != engine or low != engine:
-                place = below(derive(stream, count), count + 1)
+                place = randint(fold_in(stream, count), count + 1)
                 deck[count] = deck[place]
                 deck[place] = make_tile(high, low)
                 count += 1

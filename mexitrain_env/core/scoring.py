@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .intrinsics import lowest_bit
 from .jit import kernel
-from .machine import lowest_bit
 from .table import OVER, Array, Record
 
 DOUBLE_BLANK_PENALTY = 50

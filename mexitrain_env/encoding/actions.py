@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..core.intrinsics import write_flags
 from ..core.jit import inline_kernel, kernel
 from ..core.legal import is_allowed, playable_ends, usable_trains
 from ..core.table import (
@@ -18,7 +19,6 @@ from ..core.table import (
     train_in_slot,
     train_of,
 )
-from .vectors import write_flags
 
 MOVES_THAT_ARE_NOT_PLAYS = 3
 

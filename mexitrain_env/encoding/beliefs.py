@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.evidence import may_hold
+from ..core.intrinsics import count_bits, lowest_bit
 from ..core.jit import kernel
-from ..core.machine import count_bits, lowest_bit
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, Array, Record, all_numbers, has, seat_after
 
 BELIEFS = np.dtype(

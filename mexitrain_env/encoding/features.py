@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..core.intrinsics import as_record, stack_array
 from ..core.jit import kernel
-from ..core.machine import as_record, scratch
 from ..core.table import MAX_MOVES, Array, Record, is_play
 from .beliefs import BELIEFS, form_beliefs
 from .feature_names import FEATURE_COUNT, FEATURE_ROW
@@ -25,16 +25,16 @@ MAX_FEATURE_FLOATS = MAX_MOVES * FEATURE_COUNT
 @kernel
 def describe_moves(table: Record, hand: Array, moves: Array, rows: Array) -> None:
     """Write FEATURE_COUNT floats for each of the mover's legal moves, one row after another."""
-    outlook, plan, beliefs = scratch(1, OUTLOOK)[0], scratch(1, PLAN)[0], scratch(1, BELIEFS)[0]
+    outlook, plan, beliefs = stack_array(1, OUTLOOK)[0], stack_array(1, PLAN)[0], stack_array(1, BELIEFS)[0]
     look_at_hand(table, hand, table.seat, outlook)
     form_beliefs(table, hand, beliefs)
     now, leader = outlook.now, beliefs.leader
-    situation = scratch(FEATURE_COUNT, np.float32)
+    situation = stack_array(FEATURE_COUNT, np.float32)
     for column in range(FEATURE_COUNT):
         situation[column] = 0
     write_situation_features(table, hand, beliefs, as_record(situation, FEATURE_ROW))
 
-    hurried, most_hurried = scratch(MAX_MOVES, np.float64), 0.0
+    hurried, most_hurried = stack_array(MAX_MOVES, np.float64), 0.0
     for index in range(len(moves)):
         move, floats = moves[index], rows[index * FEATURE_COUNT :]
         for column in range(FEATURE_COUNT):

@@ -4,22 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..core.intrinsics import count_bits, lowest_bit, stack_array
 from ..core.jit import kernel
 from ..core.legal import holds_any, open_numbers, owes_a_cover, trains_for
-from ..core.machine import count_bits, lowest_bit, scratch
 from ..core.scoring import tile_score
-from ..core.table import (
-    KNOCK,
-    MEXICAN,
-    NO_TRAIN,
-    Array,
-    Record,
-    far_of,
-    has,
-    is_play,
-    near_of,
-    train_of,
-)
+from ..core.table import KNOCK, MEXICAN, NO_TRAIN, Array, Record, far_of, has, is_play, near_of, train_of
 from .beliefs import unseen_with
 from .chain import CHAIN, PATIENT, TILE_WORTH
 from .feature_names import FEATURE_LIMIT
@@ -165,7 +154,7 @@ def write_spare_features(table: Record, listed: Record, beliefs: Record, plan: R
     row.spare_wait_pips = wait_pips * tile_unit(table)
     row.worst_spare_wait = worst_wait
 
-    run = scratch(1, CHAIN)[0]
+    run = stack_array(1, CHAIN)[0]
     best = 0
     while offered:
         number = lowest_bit(offered)
@@ -182,7 +171,7 @@ def write_spare_features(table: Record, listed: Record, beliefs: Record, plan: R
 def write_hurry_features(table: Record, listed: Record, leader: int, plan: Record, row: Record) -> float:
     """Write all but `hurried_gain`, and return this move's part of it."""
     horizon = table.hand_sizes[leader] + _TURNS_OF_GRACE
-    chain = scratch(1, CHAIN)[0]
+    chain = stack_array(1, CHAIN)[0]
     search_chain(
         table,
         listed,

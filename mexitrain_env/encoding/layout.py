@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .actions import action_count
-from .observation import PHASE_COUNT
-from .observers import OBSERVERS, Observer, Sizes
+from .observations import OBSERVERS, PHASE_COUNT, Observer, Sizes
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..core.intrinsics import copy_record, highest_bit, stack_array
 from ..core.jit import kernel
 from ..core.legal import needs_cover
-from ..core.machine import highest_bit, scratch
 from ..core.scoring import tile_score
 from ..core.table import (
     MAX_NUMBERS,
@@ -22,10 +22,23 @@ from ..core.table import (
     remove_tile,
     train_of,
 )
-from .chain import CHAIN, PATIENT, TILE_WORTH, chain_worth, find_chain
-from .chain_tree import ROOT, TREE, best_step, best_step_after, grow_tree, read_chain
-from .tile_list import MASK_BITS, TILE_LIST, list_tiles, mask_of
-from .vectors import copy_record
+from .chain import (
+    CHAIN,
+    MASK_BITS,
+    PATIENT,
+    ROOT,
+    TILE_LIST,
+    TILE_WORTH,
+    TREE,
+    best_step,
+    best_step_after,
+    chain_worth,
+    find_chain,
+    grow_tree,
+    list_tiles,
+    mask_of,
+    read_chain,
+)
 
 PLAN = np.dtype(
     [
@@ -67,7 +80,7 @@ def look_at_hand(table: Record, hand: Array, seat: int, outlook: Record) -> None
 @kernel
 def plan_now(table: Record, hand: Array, seat: int, plan: Record) -> None:
     """Fill a PLAN record for a seat's hand as it stands."""
-    outlook = scratch(1, OUTLOOK)[0]
+    outlook = stack_array(1, OUTLOOK)[0]
     look_at_hand(table, hand, seat, outlook)
     copy_record(outlook.now, plan)
 
@@ -105,7 +118,7 @@ def search_chain(
     chain: Record,
 ) -> int:
     """As `find_chain`, for some listed tiles and their mask. Return the mask of those left over."""
-    return _search(table, listed, tiles, mask, start, per_tile, horizon, scratch(1, TREE)[0], chain)
+    return _search(table, listed, tiles, mask, start, per_tile, horizon, stack_array(1, TREE)[0], chain)
 
 
 @kernel
@@ -181,7 +194,7 @@ def _best_cover(table: Record, outlook: Record, train: int, number: int, plan: R
         return now.chain.numbers[2]
     if not covers & covers - 1:
         return highest_bit(covers)
-    trial = scratch(1, PLAN)[0]
+    trial = stack_array(1, PLAN)[0]
     best, best_worth = 0, -1
     while covers:
         far = highest_bit(covers)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..core.intrinsics import count_bits
 from ..core.jit import kernel
-from ..core.machine import count_bits
 from ..core.scoring import leading_seats
 from ..core.table import OVER, Array, Record, has
 

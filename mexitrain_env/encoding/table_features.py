@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ..core.intrinsics import count_bits, lowest_bit
 from ..core.jit import kernel
 from ..core.legal import is_dead_double, open_numbers, trains_in_turn
-from ..core.machine import count_bits, lowest_bit
 from ..core.scoring import DOUBLE_BLANK_PENALTY, hand_score
 from ..core.table import (
     KNOCKING,

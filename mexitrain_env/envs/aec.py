@@ -9,18 +9,16 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from ..core.table import Array
+from ..encoding.critic import write_every_hand
 from ..encoding.layout import Layout
-from ..encoding.state import write_every_hand
 from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 from ..game.checks import check_action, check_seed
 from ..game.game import Game
 from ..game.rules import Rules
-from ..simulation.guard import INTERRUPTED, Guard
-from .one_game import OneGame
-from .settings import (
+from .config import (
     RENDER_MODES,
+    EnvConfig,
     Options,
-    Settings,
     check_position,
     check_replacement,
     draw,
@@ -28,6 +26,8 @@ from .settings import (
     rules_for,
     warn_of_substitute,
 )
+from .guard import INTERRUPTED, Guard
+from .one_game import OneGame
 
 
 class MexicanTrainAECEnv(AECEnv):
@@ -59,7 +59,7 @@ class MexicanTrainAECEnv(AECEnv):
         **rule_settings: Any,
     ) -> None:
         self.rules = rules = rules_for(MexicanTrainAECEnv, rules, rule_settings)
-        self._settings = Settings(rules, observation, episode, reward, skip_forced, on_illegal, render_mode)
+        self._settings = EnvConfig(rules, observation, episode, reward, skip_forced, on_illegal, render_mode)
         self.layout, self.render_mode = self._settings.layout, render_mode
         self._played, self._guard, self._options = OneGame(self._settings), Guard(), Options("game")
         self._warned = False
@@ -176,7 +176,7 @@ class MexicanTrainAECEnv(AECEnv):
         """For a central critic: seat 0's basic observation, and then each other seat's hand."""
         self._guard.check("state")
         state = np.empty(self.state_space.shape, np.float32)
-        write_every_hand(self.game._tables, self.game._hands, state)
+        write_every_hand(self.game.state.tables, self.game.state.hands, state)
         return state
 
     def render(self) -> Any:
@@ -200,7 +200,7 @@ class MexicanTrainAECEnv(AECEnv):
     def _select_mover(self) -> None:
         if self._settings.skip_forced:
             self._played.make_forced_moves()
-        self.agent_selection = self.possible_agents[self._played.game._seat]
+        self.agent_selection = self.possible_agents[self._played.game.state.seat]
 
     def _pay(self) -> None:
         paid = self._played.take_rewards()

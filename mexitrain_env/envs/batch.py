@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..bots.loading import BotLike
-from ..core.chance import derive
+from ..core.rng import fold_in
 from ..core.table import Array
 from ..errors import MexitrainError
 from ..game.checks import check_integer, check_seed
 from ..game.game import Game
 from ..game.rules import Rules
-from ..simulation.games import BatchStep
-from ..simulation.guard import INTERRUPTED
+from ..simulation.simulator import BatchStep
 from ..simulation.threads import check_threads
-from .settings import Settings, rules_for
+from .config import EnvConfig, rules_for
+from .guard import INTERRUPTED
 from .stepper import Stepper
 
 
@@ -39,7 +39,7 @@ class Batch:
     ) -> None:
         self.rules = rules_for(Batch, rules, rule_settings)
         self.num_games = check_integer("num_games", num_games, 1)
-        settings = Settings(self.rules, observation, episode, reward, skip_forced)
+        settings = EnvConfig(self.rules, observation, episode, reward, skip_forced)
         self.layout = settings.layout
         caller = settings.caller(restarts=True)
         self._stepper = Stepper(self.rules, caller, self.num_games, check_threads(threads))
@@ -92,7 +92,7 @@ class Batch:
     def _streams(self, seed: Any) -> list[int]:
         if np.ndim(seed) == 0:
             root = check_seed(seed)
-            return [derive(root, game) for game in range(self.num_games)]
+            return [fold_in(root, game) for game in range(self.num_games)]
         if len(seed) != self.num_games:
             raise MexitrainError(
                 f"there are {len(seed)} seeds for {self.num_games} games. Give one, or one each"

@@ -8,8 +8,8 @@ from typing import Any
 
 import gymnasium
 
-from ..core.chance import SEED_LIMIT
-from ..simulation.seating import Opponent
+from ..core.rng import SEED_LIMIT
+from ..simulation.opponents import Opponent
 from .learners import Learners
 
 _ASSIGNED = -1  # Gymnasium's `np_random_seed`, after the user has assigned `np_random`

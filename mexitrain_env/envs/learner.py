@@ -15,20 +15,20 @@ from ..game.checks import check_action, check_integer
 from ..game.explain import illegal_move
 from ..game.game import Game
 from ..game.rules import Rules
-from ..simulation.guard import INTERRUPTED
-from ..simulation.seating import Opponent, Seating
-from .league import League, take_up_wrappers_opponents
-from .learners import Learners
-from .settings import (
+from ..simulation.opponents import Opponent, OpponentPool
+from .config import (
     RENDER_MODES,
+    EnvConfig,
     Options,
-    Settings,
     check_position,
     check_replacement,
     observation_box,
     rules_for,
     warn_of_substitute,
 )
+from .guard import INTERRUPTED
+from .league import League, take_up_wrappers_opponents
+from .learners import Learners
 
 
 class MexicanTrainEnv(League, gymnasium.Env):
@@ -61,11 +61,11 @@ class MexicanTrainEnv(League, gymnasium.Env):
         **rule_settings: Any,
     ) -> None:
         self.rules = rules = rules_for(MexicanTrainEnv, rules, rule_settings)
-        settings = Settings(rules, observation, episode, reward, skip_forced, on_illegal, render_mode)
+        settings = EnvConfig(rules, observation, episode, reward, skip_forced, on_illegal, render_mode)
         self.layout, self.render_mode = settings.layout, render_mode
         self.observation_space = observation_box(self.layout)
         self.action_space = gymnasium.spaces.Discrete(self.layout.actions)
-        seating = Seating(rules, opponents, opponent_pool, weights, seat)
+        seating = OpponentPool(rules, opponents, opponent_pool, weights, seat)
         self._learners = Learners(settings, seating, keeps_rounds=True)
         self._options = Options("game")
         self._game: Game | None = None  # made when it is first asked for, and then kept up to date

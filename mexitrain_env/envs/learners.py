@@ -11,18 +11,18 @@ from ..core.table import Array
 from ..errors import MexitrainError, shown
 from ..game.checks import check_integer, check_seed
 from ..game.game import Game
-from ..simulation.driver import BEGIN
-from ..simulation.games import BatchStep
-from ..simulation.seating import Opponent, Seating
+from ..simulation.kernels import RESET
+from ..simulation.opponents import Opponent, OpponentPool
+from ..simulation.simulator import BatchStep
 from ..simulation.threads import check_threads
-from .settings import Settings, draw, warn_of_substitute
+from .config import EnvConfig, draw, warn_of_substitute
 from .stepper import Stepper
 
 # For each float of an observation, what building Gymnasium's batched space takes: bounds, copies and flags.
 _SPACE_BYTES = 20
 
 
-class Ending(NamedTuple):
+class FinalStep(NamedTuple):
     """How some games ended, kept while they begin again."""
 
     games: Array
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     rewards: Array  # float32 (games,), the learner's
     terminated: Array
     truncated: Array
-    endings: list[Ending]
+    endings: list[FinalStep]
 
 
 class Learners(Stepper):
@@ -43,8 +43,8 @@ class Learners(Stepper):
 
     def __init__(
         self,
-        settings: Settings,
-        seating: Seating,
+        settings: EnvConfig,
+        seating: OpponentPool,
         count: int = 1,
         threads: int = 1,
         step_limit: int | None = None,
@@ -53,7 +53,7 @@ class Learners(Stepper):
         spare = _SPACE_BYTES * settings.layout.size
         super().__init__(settings.rules, settings.caller(restarts=False), count, threads, keeps_rounds, spare)
         self.settings, self.seating = settings, seating
-        self._seated: Seating | None = None
+        self._seated: OpponentPool | None = None
         self._step_limit = None if step_limit is None else check_integer("max_episode_steps", step_limit, 1)
         self.ended = np.zeros(count, np.bool_)  # and not yet begun again
         self.steps = np.zeros(count, np.int64)
@@ -75,7 +75,7 @@ class Learners(Stepper):
             if weights is None:
                 raise MexitrainError("set_opponents needs opponents, or an opponent_pool or its weights")
             pool = self.seating.pool
-        self.seating = Seating(self.settings.rules, opponents, pool, weights, self.seating.seat)
+        self.seating = OpponentPool(self.settings.rules, opponents, pool, weights, self.seating.seat)
 
     def check_seeds(self, seed: Any) -> dict[int, int]:
         """Each game's new stream. In a list, None lets that game's stream of episodes go on."""
@@ -122,7 +122,7 @@ class Learners(Stepper):
         orders[self.ended] = self.masks[self.ended].argmax(axis=1)  # Their actions are ignored.
         if (refused := self.first_refused(orders)) >= 0:
             self._substitute(orders, refused)
-        orders[self.ended] = BEGIN
+        orders[self.ended] = RESET
         return orders
 
     def step(self, orders: Array, restarts: bool = False) -> Outcome:
@@ -137,7 +137,7 @@ class Learners(Stepper):
         def restart(step: BatchStep, back: Array) -> Array:
             games = back[(step.done[back] | truncated[back]) & ~begun[back]]
             if len(games):
-                endings.append(Ending(games, step.observation[games], self.infos(games)))
+                endings.append(FinalStep(games, step.observation[games], self.infos(games)))
                 begun[games] = True
                 self._forget(games)
             return games

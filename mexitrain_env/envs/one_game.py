@@ -8,11 +8,13 @@ from ..core.jit import kernel
 from ..core.table import PASS, Array
 from ..encoding.rewards import REWARDS, pay_rewards
 from ..errors import IllegalMove
-from ..game import stepping
+from ..game import kernels
+from ..game.explain import illegal_move
 from ..game.game import Game
-from ..game.observing import NO_LOG, observation_of
+from ..game.notation import decode_move
+from ..game.state import NO_LOG, observation_of
 from ..simulation.episodes import episode_seed, picked_round
-from .settings import Settings
+from .config import EnvConfig
 
 
 class OneGame:
@@ -20,7 +22,7 @@ class OneGame:
 
     game: Game
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: EnvConfig) -> None:
         self._settings, self._layout = settings, settings.layout
         self._reads_history = self._layout.observer.reads_history
         self._stream, self._episodes = 0, 0
@@ -43,28 +45,34 @@ class OneGame:
     def act(self, action: int) -> None:
         """Make the mover's action, which is in range. An IllegalMove leaves the game as it was."""
         game = self.game
-        code = stepping.move_for_action(game._tables, action)
-        if not game._over:
-            self.rewards_are_due |= game._play_code(code)
+        code = kernels.move_for_action(game.state.tables, action)
+        if not game.state.over:
+            self._play(code)
         elif code != PASS:
             raise IllegalMove("this episode ended before there was any choice. Legal: pass")
 
     def make_forced_moves(self) -> None:
         game = self.game
-        while (code := stepping.forced_move(game._tables, game._hands)) != stepping.ILLEGAL:
-            self.rewards_are_due |= game._play_code(code)
+        while (code := kernels.forced_move(game.state.tables, game.state.hands)) != kernels.ILLEGAL:
+            self._play(code)
+
+    def _play(self, code: int) -> None:
+        game, scores = self.game, self.game.state.scores
+        if not game.state.try_move(code):
+            raise illegal_move(game.view(game.seat), decode_move(code))
+        self.rewards_are_due |= game.state.scores is not scores
 
     def take_rewards(self) -> list[float]:
         """Each seat's reward for the rounds that have ended since the last call."""
         rewards = np.empty(self._settings.rules.players, np.float32)
-        _write_rewards(self.game._tables, self._paid, REWARDS.index(self._settings.reward), rewards)
+        _write_rewards(self.game.state.tables, self._paid, REWARDS.index(self._settings.reward), rewards)
         self.rewards_are_due = False
         return rewards.tolist()
 
     def observe(self, seat: int) -> tuple[Array, Array]:
         game = self.game
-        log = game.view(seat)._log() if self._reads_history else NO_LOG
-        return observation_of(self._layout, game._tables, game._hands[seat], seat, log)
+        log = game.view(seat).state.log() if self._reads_history else NO_LOG
+        return observation_of(self._layout, game.state.tables, game.state.hands[seat], seat, log)
 
 
 @kernel

@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from ..bots.bot import Bot, BotError
 from ..bots.loading import BUILT_IN, BotLike, resolve
-from ..bots.player import Misplay, Player
 from ..core.table import Array
 from ..errors import IllegalMove, MexitrainError, shown
 from ..game.game import Game
 from ..game.rules import Rules
-from ..simulation.driver import ADOPT, BEGIN, GO_ON
-from ..simulation.games import BatchStep, Caller, Games
-from ..simulation.guard import Guard
+from ..simulation.buffers import BufferPool
+from ..simulation.kernels import NOOP, RESET, SET_STATE, first_refused
 from ..simulation.memory import check_memory
-from ..simulation.readings import first_refused
-from ..simulation.recycling import Recycler
-from .settings import check_position
+from ..simulation.simulator import BatchStep, Caller, Simulator
+from .config import check_position
+from .guard import Guard
 
 
 class Stepper:
@@ -36,16 +35,16 @@ class Stepper:
     ) -> None:
         """`spare` is how many more bytes a game the owner will need."""
         self.layout = layout = caller.layout
-        self.bytes_per_game = Games.bytes_per_game(rules, keeps_rounds) + layout.actions
+        self.bytes_per_game = Simulator.bytes_per_game(rules, keeps_rounds) + layout.actions
         if count > 1:
             # A caller holds one step's arrays while the next are written.
             shown_per_game = 4 * (layout.size + rules.players) + layout.actions + 9
             check_memory(count, self.bytes_per_game + 2 * shown_per_game + spare)
-        self.games = Games(rules, count, threads, caller, keeps_rounds)
+        self.games = Simulator(rules, count, threads, caller, keeps_rounds)
         self.guard = Guard()
         self.masks = np.zeros((count, layout.actions), np.int8)  # The caller may write to its copy.
-        self._observations = Recycler((count, layout.size))
-        self._teachers: dict[str, Player] = {}
+        self._observations = BufferPool((count, layout.size))
+        self._teachers: dict[str, Bot] = {}
 
     def check_positions(self, positions: Any) -> Sequence[Game]:
         if not isinstance(positions, list | tuple):
@@ -96,12 +95,12 @@ class Stepper:
 
     def begin(self, positions: Mapping[int, Game], only: Array | None = None) -> BatchStep:
         """Begin an episode in every game, or those that `only` marks: from its position, or a new deal."""
-        orders = np.full(self.games.count, BEGIN, np.int64)
+        orders = np.full(self.games.count, RESET, np.int64)
         if only is not None:
-            orders[~only] = GO_ON
+            orders[~only] = NOOP
         for game, position in positions.items():
             self.games.adopt(game, position)
-            orders[game] = ADOPT
+            orders[game] = SET_STATE
         self.guard.started = True
         return self.run(orders)
 
@@ -119,11 +118,11 @@ class Stepper:
             self.games.advance(
                 self.games.everyone, orders, step, restart and (lambda back: restart(step, back))
             )
-        except Misplay as misplay:
+        except BotError as failure:
             self.guard.fault = "an opponent failed to move"
-            if misplay.player.keeps_state and misplay.__cause__ and count == 1:
-                raise misplay.__cause__ from None  # The single env passes on what a user's `choose` raises.
-            raise self._blame("opponent", misplay) from misplay.__cause__
+            if failure.player.keeps_state and failure.__cause__ and count == 1:
+                raise failure.__cause__ from None  # The single env passes on what a user's `choose` raises.
+            raise self._blame("opponent", failure) from failure.__cause__
         return BatchStep(step.observation, self.masks.copy(), *step[2:])
 
     def state(self) -> Array:
@@ -141,12 +140,12 @@ class Stepper:
             self.guard.check("scores")
             try:
                 return self.games.scores(teacher, self.layout.actions)
-            except Misplay as misplay:
-                raise self._blame("teacher", misplay) from misplay.__cause__
+            except BotError as failure:
+                raise self._blame("teacher", failure) from failure.__cause__
 
-    def _blame(self, role: str, misplay: Misplay) -> MexitrainError:
-        game, player = misplay.row, misplay.player
+    def _blame(self, role: str, failure: BotError) -> MexitrainError:
+        game, player = failure.row, failure.player
         seat = self.games.tables["seat"][game]
         return MexitrainError(
-            f"game {game}: the {role} {player.name} in seat {seat}: the {player.noun} {misplay.fault}"
+            f"game {game}: the {role} {player.name} in seat {seat}: the {player.noun} {failure.fault}"
         )

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.table import Array
-from ..simulation.games import BatchStep
+from ..simulation.simulator import BatchStep
 from .batch import Batch
-from .settings import pass_action
+from .config import pass_action
 
 
 class Transitions(NamedTuple):

@@ -13,11 +13,11 @@ from ..core.table import Array
 from ..errors import MexitrainError
 from ..game.checks import check_choice, is_integer
 from ..game.game import Game
-from ..simulation.guard import INTERRUPTED
+from .config import Options, check_position
+from .guard import INTERRUPTED
 from .league import League
 from .learner import MexicanTrainEnv
-from .learners import Ending
-from .settings import Options, check_position
+from .learners import FinalStep
 
 
 class MexicanTrainVectorEnv(League, VectorEnv):
@@ -113,7 +113,7 @@ class MexicanTrainVectorEnv(League, VectorEnv):
             self.render()
         return _marked(self._learners.infos(), np.ones(self.num_envs, np.bool_))
 
-    def _final_entries(self, endings: list[Ending]) -> dict[str, Any]:
+    def _final_entries(self, endings: list[FinalStep]) -> dict[str, Any]:
         if not endings:
             return {}
         ended, observations = np.zeros(self.num_envs, np.bool_), np.full(self.num_envs, None, object)

@@ -5,7 +5,7 @@ from .head_to_head import evaluate, learning_curve
 from .intervals import Estimate
 from .results import Evaluation, LearningCurve, Tournament
 from .round_robin import tournament
-from .running import Interrupted
+from .runner import Interrupted
 
 __all__ = [
     "BotFailed",

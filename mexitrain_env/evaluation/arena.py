@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bots.player import Misplay, Player
-from ..core.chance import derive
+from ..bots.bot import Bot, BotError
 from ..core.jit import kernel
+from ..core.rng import fold_in
 from ..core.table import Array
 from ..errors import MexitrainError
 from ..game.game import Game
 from ..game.rules import Rules
-from ..simulation.driver import BEGIN
 from ..simulation.episodes import bot_seed
-from ..simulation.games import Games
-from ..simulation.seating import CALLER
+from ..simulation.kernels import RESET
+from ..simulation.opponents import CALLER
+from ..simulation.simulator import Simulator
 
 # Indexes of a seed's stream that no episode uses, so a run is not evaluated on the deals it trained on.
 _DEALS = 200
@@ -46,7 +46,7 @@ class Matches(NamedTuple):
 class Arena:
     """A line-up, in playing order. The whole table turns, so each bot always has the same neighbours."""
 
-    def __init__(self, lineup: Sequence[Player], rules: Rules, seed: int, threads: int) -> None:
+    def __init__(self, lineup: Sequence[Bot], rules: Rules, seed: int, threads: int) -> None:
         """The players must have accepted these rules: kernels check no bounds."""
         self.lineup, self.rules = tuple(player.for_a_seat() for player in lineup), rules
         self._seed, self._threads = seed, threads
@@ -62,7 +62,7 @@ class Arena:
 
     def _play(self, matches: range) -> Matches:
         # Made for each batch, so that a long list of checkpoints does not hold all its line-ups at once.
-        games = Games(self.rules, len(matches), self._threads, keeps_rounds=True)
+        games = Simulator(self.rules, len(matches), self._threads, keeps_rounds=True)
         players = list(dict.fromkeys(self.lineup))  # One that has several seats is asked once for all.
         games.seat(players)
         places = np.array([CALLER + 1 + players.index(player) for player in self.lineup], np.int64)
@@ -70,41 +70,41 @@ class Arena:
         try:
             if self.games_at_once == 1:
                 self._reseed(games, players)
-            games.advance(games.everyone, np.full(games.count, BEGIN, np.int64))
-        except Misplay as misplay:
-            raise self._failure(games, misplay, int(games.tables["seat"][misplay.row])) from misplay.__cause__
+            games.advance(games.everyone, np.full(games.count, RESET, np.int64))
+        except BotError as failure:
+            raise self._failure(games, failure, int(games.tables["seat"][failure.row])) from failure.__cause__
         scores = games.sheets["scores"][:, :, : self.rules.players]
         return Matches(
             scores, games.sheets["went_out"].astype(np.int8), games.episodes["moves"].astype(np.int64)
         )
 
-    def _reseed(self, games: Games, players: Sequence[Player]) -> None:
+    def _reseed(self, games: Simulator, players: Sequence[Bot]) -> None:
         """Players that keep state of their own are told that a match begins, and given its luck."""
         episode = games.episodes[0]
         for seat in range(self.rules.players):
             player = players[episode["seated"][seat] - CALLER - 1]
             try:
                 if player.keeps_state:
-                    player.reseed(int(episode["luck"][seat]))
-            except Misplay as misplay:
-                raise self._failure(games, misplay, seat) from misplay.__cause__
+                    player.reseed(int(episode["rng_key"][seat]))
+            except BotError as failure:
+                raise self._failure(games, failure, seat) from failure.__cause__
 
-    def _failure(self, games: Games, misplay: Misplay, seat: int) -> BotFailed:
-        game = games.catch_up(misplay.row, Game(self.rules, int(games.episodes["stream"][misplay.row])))
-        record, player = _save(game), misplay.player
+    def _failure(self, games: Simulator, failure: BotError, seat: int) -> BotFailed:
+        game = games.catch_up(failure.row, Game(self.rules, int(games.episodes["stream"][failure.row])))
+        record, player = _save(game), failure.player
         saved = f"The game up to that move is saved in {record}" if record else "The game could not be saved"
-        failure = BotFailed(
+        error = BotFailed(
             f"the {player.noun} {player.name}, in seat {seat} at move {len(game.history[-1]) + 1} of round "
-            f"{game.round}, {misplay.fault.rstrip('.')}. {saved}"
+            f"{game.round}, {failure.fault.rstrip('.')}. {saved}"
         )
-        failure.record = record
-        return failure
+        error.record = record
+        return error
 
 
 @kernel
 def deal_seed(seed: int, deal: int) -> int:
     """The `Game` seed of a run's deal. It is a hash, so runs with nearby seeds share no deals."""
-    return derive(derive(seed, _DEALS), deal)
+    return fold_in(fold_in(seed, _DEALS), deal)
 
 
 @kernel
@@ -116,7 +116,7 @@ def _turn_the_table(episodes: Array, places: Array, seed: int, first_match: int)
         for seat in range(players):
             episode.seated[seat] = places[(seat - rotation) % players]
             # Luck changes with the rotation, or a table of random bots would repeat one game.
-            episode.luck[seat] = bot_seed(derive(episode.stream, _ROTATIONS + rotation), seat)
+            episode.rng_key[seat] = bot_seed(fold_in(episode.stream, _ROTATIONS + rotation), seat)
 
 
 def _save(game: Game) -> Path | None:

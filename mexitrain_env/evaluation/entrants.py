@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from ..bots.player import Player
+from ..bots.bot import Bot
 
 
 @dataclasses.dataclass(frozen=True)
@@ -15,5 +15,5 @@ class Identity:
     checksum: str | None = None
 
     @classmethod
-    def of(cls, player: Player) -> Identity:
+    def of(cls, player: Bot) -> Identity:
         return cls(player.name, player.checksum)

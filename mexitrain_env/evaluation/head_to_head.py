@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from ..bots.bot import Bot
 from ..bots.loading import BotLike
-from ..bots.player import Player
 from ..bots.run_folder import CHECKPOINTS, list_checkpoints
 from ..errors import MexitrainError, shown
 from ..files import PathLike
 from ..game.rules import Rules
-from .measures import differences
+from .metrics import differences
 from .results import Evaluation, LearningCurve
-from .running import Contrasts, Progress, Result, Run, Tally
+from .runner import Contrasts, Progress, Result, Run, Tally
 
 MATCHES = 2000
 MATCHES_A_CHECKPOINT = 400
@@ -76,7 +76,7 @@ def learning_curve(
     return _compare(run, list(checkpoints.values()), against, baseline, conclude)
 
 
-def load_checkpoints(run: Run, folder: object) -> dict[int, Player]:
+def load_checkpoints(run: Run, folder: object) -> dict[int, Bot]:
     """By training steps. Anything but a run folder has none."""
     paths = list_checkpoints(Path(folder)) if isinstance(folder, str | os.PathLike) else {}
     return {steps: run.load(path) for steps, path in paths.items()}
@@ -84,7 +84,7 @@ def load_checkpoints(run: Run, folder: object) -> dict[int, Player]:
 
 def _compare(
     run: Run,
-    bots: list[Player],
+    bots: list[Bot],
     against: BotLike | Sequence[BotLike],
     baseline: BotLike | None,
     conclude: Callable[[list[Evaluation]], Result],
@@ -111,7 +111,7 @@ def _compare(
     return run.play(lineups, Contrasts(each_less_the_last), with_baseline)
 
 
-def _load_rivals(run: Run, against: BotLike | Sequence[BotLike]) -> list[Player]:
+def _load_rivals(run: Run, against: BotLike | Sequence[BotLike]) -> list[Bot]:
     seats = run.rules.players - 1
     bots = list(against) if isinstance(against, Sequence) and not isinstance(against, str) else [against]
     if len(bots) not in (1, seats):

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from ..bots.bot import Bot
 from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, BotLike
-from ..bots.player import Player
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.checks import check_switch
 from .head_to_head import load_checkpoints
 from .intervals import Estimate
-from .measures import margin_difference
+from .metrics import margin_difference
 from .results import Evaluation, LearningCurve, Tournament
-from .running import Contrasts, Run, Tally
+from .runner import Contrasts, Run, Tally
 
 MATCHES_A_PAIRING = 400
 LADDER = (*PLAIN_NAMES, *SHIPPED_RIVALS)  # the built-in bots that do not search
@@ -74,8 +74,8 @@ def _rating_contrasts(pairs: list[tuple[int, int]], bots: int, lineups: int, anc
     return Contrasts(weights - weights[anchor], 2 * bots)
 
 
-def _named_apart(entrants: list[Player]) -> list[Player]:
-    named: dict[str, Player] = {}
+def _named_apart(entrants: list[Bot]) -> list[Bot]:
+    named: dict[str, Bot] = {}
     for entrant in entrants:
         name, copies = entrant.name, 1
         while name in named:
@@ -102,7 +102,7 @@ def _find_anchor(anchor: BotLike | None, bots: Sequence[BotLike], names: list[st
     )
 
 
-def _load_runs(run: Run, bots: Sequence[BotLike], names: list[str]) -> dict[str, dict[int, Player]]:
+def _load_runs(run: Run, bots: Sequence[BotLike], names: list[str]) -> dict[str, dict[int, Bot]]:
     found = {
         name: load_checkpoints(run, bot) for name, bot in zip(names, bots, strict=True) if bot not in BUILT_IN
     }

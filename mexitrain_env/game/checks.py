@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.chance import SEED_LIMIT
+from ..core.rng import SEED_LIMIT
 from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 
 

@@ -12,10 +12,10 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES
 from ..errors import MexitrainError
-from ..schema import Count, Document, check_format
+from ..schema import Count, Schema, check_format
 from .notation import Move, Tile
 from .rules import Rules
-from .rules_document import RulesDocument
+from .rules_schema import RulesSchema
 
 RECORD_FORMAT = "mexitrain-record"
 RECORD_VERSION = 1
@@ -35,7 +35,7 @@ Name = Annotated[
 ]
 
 
-class Sitter(Document):
+class Sitter(Schema):
     """Who sits in a seat: the person, or the `rival` whose network has this `checksum`.
 
     `rival` is a label, to match against the rivals on offer. It must never be loaded as a path or as code.
@@ -46,12 +46,12 @@ class Sitter(Document):
     checksum: str | None = None
 
 
-class RecordDocument(Document):
+class RecordSchema(Schema):
     """`deals`, `moves` and `scores` have an entry for each round. The seed deals the rounds to come."""
 
     format: str
     version: Annotated[Count, Field(ge=1, le=RECORD_VERSION)]
-    rules: RulesDocument
+    rules: RulesSchema
     seed: Annotated[Count, Field(ge=0)] | None = None
     only_round: Count | None = None
     deals: Annotated[list[Annotated[list[Any], Field(max_length=MAX_TILES)]], Field(max_length=MAX_NUMBERS)]
@@ -75,7 +75,7 @@ class RecordDocument(Document):
         raise MexitrainError(f"seating: {fault}. Correct it, or remove this key")
 
     @classmethod
-    def open(cls, record: Any, source: str) -> RecordDocument:
+    def open(cls, record: Any, source: str) -> RecordSchema:
         check_format(record, RECORD_FORMAT, RECORD_VERSION, source)
         return cls.read(record, source)
 

@@ -9,18 +9,9 @@ import numpy as np
 from ..core.jit import kernel
 from ..core.legal import is_allowed, is_legal
 from ..core.match import deal, engine_of
-from ..core.table import (
-    CHAIN,
-    DRAW,
-    Array,
-    Record,
-    all_numbers,
-    deck_size,
-    is_play,
-    make_tile,
-)
+from ..core.table import CHAIN, DRAW, Array, Record, all_numbers, deck_size, is_play, make_tile
 from ..core.turn import apply_move, wanted_numbers
-from .stepping import near_end_first
+from .kernels import near_end_first
 
 MOVE_SEEN = np.dtype(
     [

@@ -90,7 +90,7 @@ class Rules(DeclaredRules):
     @classmethod
     def from_dict(cls, data: Any) -> Rules:
         """Reverse `to_dict`. A setting that is left out has its default."""
-        from .rule_fields import RuleFields  # Pydantic is slow to import, and most programs never need it.
+        from .rules_schema import RuleFields  # Pydantic is slow to import, and most programs never need it.
 
         given = RuleFields.read(data, "rules").given()
         try:

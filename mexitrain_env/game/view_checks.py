@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from ..core.scoring import DOUBLE_BLANK_PENALTY
 from ..errors import MexitrainError
 from .notation import Tile, full_set
-from .snapshot import Snapshot
+from .view import View
 
 
 def require(condition: object, field: str, cause: str) -> None:
@@ -19,7 +19,7 @@ def require(condition: object, field: str, cause: str) -> None:
         raise MexitrainError(f"{field}: {cause}")
 
 
-def check_nobody_is_out(view: Snapshot) -> None:
+def check_nobody_is_out(view: View) -> None:
     uncovered = view.phase == "turn" and view.pending_double is not None
     owes_a_cover = view.rules.cover_last_double and uncovered and view.boneyard
     for seat, held in enumerate(view.hand_sizes):
@@ -27,7 +27,7 @@ def check_nobody_is_out(view: Snapshot) -> None:
         require(in_play or view.over, "hand_sizes", "a seat with no tiles has ended the round")
 
 
-def check_counts(view: Snapshot) -> None:
+def check_counts(view: View) -> None:
     rules, taken = view.rules, tiles_taken(view)
     dealt = f"each seat was dealt {rules.tiles_each} tiles"
     fix = "Check the counts and the trains, or set hand_size in the rules"
@@ -53,7 +53,7 @@ def check_counts(view: Snapshot) -> None:
     require(sum(view.totals) <= finished * pips, "totals", f"{finished} finished rounds cannot score so much")
 
 
-def check_phase(view: Snapshot) -> None:
+def check_phase(view: View) -> None:
     mover, pending, trains = view.to_move, view.pending_double, view.trains
     require(
         pending in (None, "m", mover, *view.open_trains),
@@ -84,7 +84,7 @@ def check_phase(view: Snapshot) -> None:
         require(not view.rounds_left, "rounds_left", "no round follows a game that is over")
 
 
-def check_turn(view: Snapshot, turn: int) -> None:
+def check_turn(view: View, turn: int) -> None:
     rules, players, mover = view.rules, view.rules.players, view.to_move
     starter = mover - turn if rules.dealt_engine else view.round
     due = (starter + turn) % players
@@ -99,7 +99,7 @@ def check_turn(view: Snapshot, turn: int) -> None:
     )
 
 
-def seats_that_moved(view: Snapshot) -> list[int]:
+def seats_that_moved(view: View) -> list[int]:
     """The seats that have visibly had a turn in this round."""
     trains, markers, dealt = view.trains, view.open_trains, view.rules.tiles_each
     return [
@@ -109,7 +109,7 @@ def seats_that_moved(view: Snapshot) -> list[int]:
     ]
 
 
-def check_draws(view: Snapshot, draws: list[int]) -> None:
+def check_draws(view: View, draws: list[int]) -> None:
     total, taken = sum(draws), tiles_taken(view)
     require(
         total <= taken,  # It may be less: a penalty tile is not a draw, and evidence may be partial.
@@ -118,14 +118,14 @@ def check_draws(view: Snapshot, draws: list[int]) -> None:
     )
 
 
-def check_streaks(view: Snapshot, streaks: list[int]) -> None:
+def check_streaks(view: View, streaks: list[int]) -> None:
     trains = view.trains
     for seat, streak in enumerate(streaks):
         laid = len(trains[seat])
         require(streak <= laid, f"evidence.own_streak[{seat}]", f"that train has only {laid} tiles")
 
 
-def check_may_hold(view: Snapshot, may_hold: list[list[int]]) -> None:
+def check_may_hold(view: View, may_hold: list[list[int]]) -> None:
     hand, sizes = view.hand, view.hand_sizes
     for number, count in _showing(hand).items():
         bound = may_hold[view.seat][number]
@@ -153,7 +153,7 @@ def check_may_hold(view: Snapshot, may_hold: list[list[int]]) -> None:
         )
 
 
-def tiles_taken(view: Snapshot) -> int:
+def tiles_taken(view: View) -> int:
     """How many tiles have left the boneyard."""
     rules = view.rules
     return rules.deck_size - rules.players * rules.tiles_each - view.boneyard

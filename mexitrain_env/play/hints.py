@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..bots.player import Advice
+from ..bots.bot import Advice
 from ..game.notation import Move
 
 _SHARES = "A percentage is how strongly it prefers that move to the others. It is not a chance of winning."

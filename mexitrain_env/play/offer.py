@@ -6,9 +6,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..bots.importing import names_code
-from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, load_bot
-from ..bots.player import Player
+from ..bots.bot import Bot
+from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, load_bot, names_code
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.record import MAX_NAME_LENGTH, Sitter, composed
 
@@ -17,13 +16,13 @@ MAX_QUEUE = 16  # How many requests may wait for one rival, unless the server is
 _BUILT_IN_NAMES = {name: name for name in BUILT_IN} | {long: name for name, long in PLAIN_NAMES.items()}
 
 
-class Offer:
+class Registry:
     """The built-in bots, and those `added` as `BOT` or `NAME=BOT`. `load` turns the `BOT`s into players."""
 
     def __init__(
         self,
         added: Sequence[str] = (),
-        load: Callable[[list[str]], list[Player]] = lambda bots: list(map(load_bot, bots)),
+        load: Callable[[list[str]], list[Bot]] = lambda bots: list(map(load_bot, bots)),
     ) -> None:
         self.players = {name: load_bot(name) for name in BUILT_IN}
         self._names = dict(_BUILT_IN_NAMES)
@@ -51,7 +50,7 @@ class Offer:
     def sitter(self, name: str) -> Sitter:
         return Sitter(name=title_of(name), rival=name, checksum=self.players[name].checksum)
 
-    def _add(self, name: str | None, bot: str, player: Player) -> str:
+    def _add(self, name: str | None, bot: str, player: Bot) -> str:
         if name is None and (built_in := built_in_name(bot)):
             return built_in
         name = composed(default_name(bot) if name is None else name)

@@ -9,10 +9,9 @@ from pydantic import BeforeValidator
 
 from ..errors import MexitrainError
 from ..files import PathLike, read_toml
-from ..game.rules_document import RulesDocument
-from ..game.snapshot import Snapshot
+from ..game.rules_schema import RulesSchema
 from ..game.view import View
-from ..game.view_document import PerSeat, Pip, Seat, Tiles, ViewDocument
+from ..game.view_parsing import PerSeat, Pip, Seat, Tiles, ViewSchema
 
 _SPACED_JOINT = re.compile(r" ?([^\w\s,;\[\]()]) ?")
 _ONE_TILE = re.compile(r"[\[(][^\])]*[\])]?|[^\s,;]+")
@@ -28,7 +27,7 @@ def _split_tiles(tiles: Any) -> Any:
 TypedTiles = Annotated[Tiles, BeforeValidator(_split_tiles)]
 
 
-class _PositionDocument(ViewDocument):
+class _PositionDocument(ViewSchema):
     """It only fills in what a person may leave out. Every check is `ViewDocument`'s."""
 
     seat: Seat = 0
@@ -38,16 +37,14 @@ class _PositionDocument(ViewDocument):
     trains: PerSeat[TypedTiles]
     mexican: TypedTiles = []  # noqa: RUF012 (pydantic copies it)
 
-    def to_snapshot(self) -> Snapshot:
-        return ViewDocument.to_snapshot(
-            self.model_copy(update={"rules": self._rules(), "round": self._round()})
-        )
+    def to_view(self) -> View:
+        return ViewSchema.to_view(self.model_copy(update={"rules": self._rules(), "round": self._round()}))
 
-    def _rules(self) -> RulesDocument:
+    def _rules(self) -> RulesSchema:
         if "players" in self.rules.model_fields_set:
             return self.rules
         seats = len(self.hand_sizes)
-        return RulesDocument.read(dict(self.rules) | {"players": seats}, f"hand_sizes: lists {seats} seats")
+        return RulesSchema.read(dict(self.rules) | {"players": seats}, f"hand_sizes: lists {seats} seats")
 
     def _round(self) -> int:
         max_pip = self.rules.max_pip
@@ -66,4 +63,4 @@ class _PositionDocument(ViewDocument):
 
 
 def read_position(path: PathLike) -> View:
-    return View.of(_PositionDocument.read(read_toml(path), str(path)).to_snapshot())
+    return _PositionDocument.read(read_toml(path), str(path)).to_view()

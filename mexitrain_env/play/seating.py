@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..game.game import Game
-from ..game.record import MAX_NAME_LENGTH, RecordDocument, Sitter
+from ..game.record import MAX_NAME_LENGTH, RecordSchema, Sitter
 
 PERSON_NAME = "You"
 
 
 def open_record(record: Any, source: str) -> tuple[Game, list[Sitter] | None]:
     """The game, and its seating if the record has one."""
-    return Game.from_record(record, source), RecordDocument.open(record, source).seating
+    return Game.from_record(record, source), RecordSchema.open(record, source).seating
 
 
 def person_in(seating: Sequence[Sitter]) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.chance import below, derive
 from ..core.jit import kernel
+from ..core.rng import fold_in, randint
 from ..core.table import MAX_PLAYERS
 
 EPISODES = ("match", "round")
@@ -25,7 +25,7 @@ EPISODE = np.dtype(
         ("seed", "i8"),  # of the game in play
         ("stream", "i8"),  # the seed of the whole run
         ("count", "i8"),  # episodes begun
-        ("luck", "i8", (MAX_PLAYERS,)),  # each seat's random stream
+        ("rng_key", "i8", (MAX_PLAYERS,)),  # each seat's random stream
         ("paid", "i4", (MAX_PLAYERS,)),  # the totals for which rewards have been given
         ("picks", "i4", (MAX_PLAYERS,)),  # see seating.py
     ],
@@ -44,16 +44,16 @@ _LATER_EPISODES = 1000
 @kernel
 def episode_seed(stream: int, count: int) -> int:
     """The first episode after `reset(seed=s)` has the deals of `Game(seed=s)`."""
-    return derive(stream, _LATER_EPISODES + count) if count else stream
+    return fold_in(stream, _LATER_EPISODES + count) if count else stream
 
 
 @kernel
 def picked_round(seed: int, rounds: int) -> int:
     """The round that an episode of one round plays."""
-    return below(derive(seed, _ROUND_PICK), rounds)
+    return randint(fold_in(seed, _ROUND_PICK), rounds)
 
 
 @kernel
 def bot_seed(seed: int, seat: int) -> int:
     """The seed of the bot in a seat, apart from the deals' stream."""
-    return derive(seed, _BOT_SEEDS + seat)
+    return fold_in(seed, _BOT_SEEDS + seat)

@@ -28,7 +28,7 @@ def check_threads(threads: int | None) -> int:
     return min(cores or 1, MAX_THREADS)
 
 
-def run_in_parts(work: Callable[[int, int], object], count: int, threads: int) -> None:
+def parallel_for(work: Callable[[int, int], object], count: int, threads: int) -> None:
     """Call `work(start, stop)` on consecutive parts of `range(count)`."""
     threads = min(threads, count)
     if threads <= 1:

@@ -101,7 +101,7 @@ class TestTheStrategistFollowsTheAdvice:
 
     def test_when_it_must_break_its_chain_it_gives_up_the_end_of_it(self):
         game = position("11-10 10-1 1-2 2-3 3-4 4-5 5-1 1-0", "1-1 9-9", trains={0: "12-11", "m": "12-1"})
-        game._tables["seat"] = 1
+        game.state.tables["seat"] = 1
         assert choice("strategist", after(game, "1-1@m draw pass")) == "1-0@m"
 
 

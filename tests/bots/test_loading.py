@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from mexitrain_env import Bot, Game, load_bot
+from mexitrain_env import Game, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.loading import SHIPPED_RIVALS, load_rival
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path, list_checkpoints
 from tests.bots.test_rival_files import FIXTURE
@@ -41,7 +42,7 @@ def test_a_heuristic_bot_has_no_network_and_no_other_name():
     with refused("greedy is hand-written and has no network"):
         load_rival("greedy")
     with refused("unknown heuristic bot 'clever'"):
-        Bot("clever")
+        CompiledBot("clever")
 
 
 def test_a_run_folder_gives_its_best_rival_but_never_hides_a_built_in_name(tmp_path, monkeypatch):

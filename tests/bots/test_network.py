@@ -6,12 +6,11 @@ import itertools
 import numpy as np
 import pytest
 
-from mexitrain_env import Bot, Game, Rules
-from mexitrain_env.bots.deciding import score_for_view
-from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
-from mexitrain_env.bots.roster import Roster
+from mexitrain_env import Game, Rules
+from mexitrain_env.bots.compiled import CompiledBot, PackedBots, score_for_view
+from mexitrain_env.bots.mlp import MAX_LAYERS, MAX_WIDTH
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
-from mexitrain_env.game.observing import NO_LOG
+from mexitrain_env.game.state import NO_LOG
 from tests.game.probes import features_of, observation_of, refused
 from tests.support import TABLES, positions, untrained_rival
 
@@ -30,7 +29,7 @@ def numpy_scores(rival, view):
 
 
 def compare(rival, rules, every=3):
-    bot = Bot("test", rival)
+    bot = CompiledBot("test", rival)
     for game in itertools.islice(positions(rules, seed=3), 0, None, every):
         view = game.view(game.seat)
         expected = dict(zip(view.legal_moves(), numpy_scores(rival, view), strict=True))
@@ -61,15 +60,17 @@ def test_every_shape_up_to_the_limits(hidden, activation):
 
 def test_each_network_of_a_roster_finds_its_own_weights():
     rivals = [untrained_rival(1), untrained_rival(2, "basic"), untrained_rival(3)]
-    roster = Roster([Bot("greedy-v1"), *(Bot("test", rival) for rival in rivals)])
+    roster = PackedBots([CompiledBot("greedy-v1"), *(CompiledBot("test", rival) for rival in rivals)])
     view = Game(seed=1).view(0)
     for index, rival in enumerate(rivals, start=1):
         scores = np.zeros(len(view.legal_moves()), np.float32)
-        score_for_view(roster.records[index:], roster.weights, view._tables, view._hand, NO_LOG, scores)
+        score_for_view(
+            roster.records[index:], roster.weights, view.state.tables, view.state.hand, NO_LOG, scores
+        )
         assert scores == pytest.approx(numpy_scores(rival, view), abs=1e-4)
 
 
 @pytest.mark.parametrize("rules", [Rules(players=3), Rules(max_pip=18)])
 def test_a_flat_network_refuses_another_table(rules):
     with refused("mine: it reads the observation of 4 players with a double-12 set, but this table has"):
-        Bot("mine", untrained_rival(observation="basic")).choose(Game(rules, 0).view(0))
+        CompiledBot("mine", untrained_rival(observation="basic")).choose(Game(rules, 0).view(0))

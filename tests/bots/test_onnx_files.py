@@ -9,8 +9,8 @@ import pytest
 from onnx import external_data_helper, helper
 
 from mexitrain_env import Game, load_bot
-from mexitrain_env.bots import onnx_file
-from mexitrain_env.bots.onnx_file import graph_checksum, parse_onnx
+from mexitrain_env.bots import onnx as onnx_file
+from mexitrain_env.bots.onnx import graph_checksum, parse_onnx
 from tests.bots.test_rival_files import FORMATS, assert_plays_as_recorded
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused

@@ -7,8 +7,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from mexitrain_env import Batch, Bot, Game, IllegalMove, MexitrainError, Policy, Rules, load_bot
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env import Batch, Game, IllegalMove, MexitrainError, Policy, Rules, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.evaluation import BotFailed, evaluate, tournament
 from tests.envs.support import gym_steps, make, make_vec, same, vector_steps
 from tests.game.probes import refused
@@ -31,7 +32,7 @@ def as_function(rival):
 @pytest.mark.parametrize("kind", OBSERVERS)
 def test_a_policy_plays_as_the_same_network_does_in_compiled_code(kind):
     rival = untrained_rival(observation=kind)
-    bot, policy = Bot("mine", rival), Policy(as_function(rival), kind, name="mine")
+    bot, policy = CompiledBot("mine", rival), Policy(as_function(rival), kind, name="mine")
     for game in positions(Rules(), 3):
         view = game.view(game.seat)
         assert policy.choose(view) == bot.choose(view)

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from mexitrain_env import Bot, Game, Rules, load_bot
-from mexitrain_env.bots import rival_file
+from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env.bots import model_file
+from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.loading import load_rival
-from mexitrain_env.bots.rival import digest
-from mexitrain_env.bots.rival_file import TrainerState, read_checkpoint, read_rival, save_rival
+from mexitrain_env.bots.model import digest
+from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, read_rival, save_rival
 from mexitrain_env.encoding.feature_names import FEATURES
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused
@@ -69,7 +70,7 @@ def test_a_normalizer_is_never_dropped():
     rival = read_rival(NORMALIZED)
     assert dataclasses.replace(rival, normalizer=None).checksum != rival.checksum
     with refused("has a normalizer, which kernels do not apply"):
-        Bot("mine", rival)
+        CompiledBot("mine", rival)
     with refused("it reads the observation of 2 players"):
         load_bot(NORMALIZED).choose(Game(seed=0).view(0))
 
@@ -125,7 +126,7 @@ BAD_FILES = {
     "a pickle": (pickle.dumps(TENSORS), "is not a whole rival file"),
     "foreign tensors": (safetensors.numpy.save(TENSORS), "is not a mexitrain rival file"),
     "newer": (resealed(HEADER | {"version": 3, "more": 1}), "has format version 3...Upgrade mexitrain"),
-    "a newer feature": (resealed(HEADER | {"features": ["luck"]}), "feature 'luck'...Upgrade mexitrain"),
+    "a newer feature": (resealed(HEADER | {"features": ["rng_key"]}), "feature 'luck'...Upgrade mexitrain"),
     "a feature twice": (resealed(HEADER | {"features": ["legal"] * 2}), "names a feature twice"),
     "too few features": (resealed(HEADER | {"features": ["legal"]}), "layer 0 has shape...needs 1 inputs"),
     "an architecture": (resealed(HEADER | {"architecture": "lstm"}), "unknown architecture 'lstm'"),
@@ -157,7 +158,7 @@ def test_a_bad_file_gets_a_one_line_reason(load, content, reason):
 
 
 def test_a_file_over_the_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(rival_file, "MAX_RIVAL_BYTES", 1000)
+    monkeypatch.setattr(model_file, "MAX_RIVAL_BYTES", 1000)
     with refused("is over the limit of 1,000 bytes"):
         load(CONTENT)
 
@@ -186,6 +187,6 @@ def test_fuzzing_the_reader(tmp_path):
                 true.rules,
                 true.provenance,
             )
-        assert must(Bot("fuzzed", rival).choose, view) in view.legal_moves()
+        assert must(CompiledBot("fuzzed", rival).choose, view) in view.legal_moves()
 
     fuzz(read_rival_file, 400)

@@ -24,7 +24,9 @@ def test_every_view_that_is_accepted_stays_in_bounds():
 
 def test_the_bounds_check_can_fail():
     game = Game(seed=0)
-    game._hands = game._hands[:, :12].copy()  # The engine, 12, is now one past the end of each hand.
+    game.state.hands = game.state.hands[
+        :, :12
+    ].copy()  # The engine, 12, is now one past the end of each hand.
     with pytest.raises(IndexError):
         game.legal_moves()
 

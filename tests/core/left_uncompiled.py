@@ -3,10 +3,10 @@
 import ast
 import importlib
 
-from mexitrain_env.bots.deciding import SCORER
+from mexitrain_env.bots.compiled import SCORER
 from mexitrain_env.cli.main import main
 from mexitrain_env.core.compiler.dispatcher import Kernel
-from mexitrain_training.ahead import use_kernels
+from mexitrain_training.precompile import use_kernels
 from tests.support import ROOT
 
 SLOW_TO_IMPORT = {"openspiel", "policies", "reports", "sb3", "web"}

@@ -20,24 +20,24 @@ def position(*hands, trains=None, markers=(), boneyard="...", first_turn=False, 
     Without it those tiles are out of the game, which keeps a position with an empty boneyard short.
     """
     game = Game(Rules(players=len(hands), hand_size=1, rounds=1, **rules), seed=0)
-    table, top = game._tables[0], game.rules.max_pip
+    table, top = game.state.tables[0], game.rules.max_pip
     laid = [Tile(top, top)]
     for train, text in (trains or {}).items():
         for tile in map(Tile.parse, text.split()):
             assert tile.near == table["ends"][train_index(train)]
             table["ends"][train_index(train)] = tile.far
             table["lengths"][train_index(train)] += 1
-            game._steps.append((0, encode_move(Move("play", tile, train))))
+            game.state.steps.append((0, encode_move(Move("play", tile, train))))
             laid.append(tile.high_first())
     for seat, hand in enumerate(map(tiles, hands)):
-        game._hands[seat] = masks_of(hand, top + 1)
+        game.state.hands[seat] = masks_of(hand, top + 1)
         table["hand_sizes"][seat] = table["may_hold"][seat] = len(hand)
     undrawn = tiles(boneyard.removesuffix("..."))
     named = [*laid, *tiles(" ".join(hands)), *undrawn]
     assert len(set(named)) == len(named), "a tile is named twice"
     if boneyard.endswith("..."):
         undrawn += [tile for tile in full_set(top) if tile not in named]
-    game._deck[len(game._deck) - len(undrawn) :] = np.array([encode_tile(tile) for tile in undrawn])
+    game.state.deck[len(game.state.deck) - len(undrawn) :] = np.array([encode_tile(tile) for tile in undrawn])
     table["boneyard"] = len(undrawn)
     table["played"] = masks_of(laid, MAX_NUMBERS)
     table["markers"] = sum(1 << seat for seat in markers)

@@ -10,9 +10,8 @@ import pytest
 
 from mexitrain_env.core.compiler.fingerprint import fingerprint
 from mexitrain_env.core.compiler.interpreter import interpreted
+from mexitrain_env.core.intrinsics import Interface, array_of, stack_array
 from mexitrain_env.core.jit import kernel
-from mexitrain_env.core.linking import Interface, array_of
-from mexitrain_env.core.machine import scratch
 from tests.support import ROOT
 
 BOX = np.dtype([("tag", "i1"), ("grid", "i2", (3, 5))], align=True)
@@ -82,7 +81,7 @@ def test_a_kernel_is_called_by_its_address():
 
 def test_a_kernel_cannot_return_its_scratch_space():
     with pytest.raises(TypeError, match="returns an array"):
-        kernel(lambda: scratch(4, np.int64))()
+        kernel(lambda: stack_array(4, np.int64))()
 
 
 SOURCE = """

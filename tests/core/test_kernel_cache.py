@@ -11,7 +11,7 @@ import numba
 import pytest
 from click.testing import CliRunner
 
-from mexitrain_env.cli import compile as compile_command
+from mexitrain_env.cli import precompile as compile_command
 from mexitrain_env.cli.main import main
 from mexitrain_env.core.compiler import cache, dispatcher, lowering, native, optimiser
 from tests.support import ROOT

@@ -93,6 +93,6 @@ def test_no_move_is_taken_that_is_not_listed(rules, seed):
 @given(any_rules(), seeds)
 def test_may_hold_is_a_true_bound(rules, seed):
     for game in random_play(Game(rules, seed), seed):
-        table = game._tables[0]
-        counts = [[mask.bit_count() for mask in hand] for hand in game._hands.tolist()]
+        table = game.state.tables[0]
+        counts = [[mask.bit_count() for mask in hand] for hand in game.state.hands.tolist()]
         assert (table["may_hold"][: rules.players, : rules.max_pip + 1] >= counts).all()

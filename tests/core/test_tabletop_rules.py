@@ -5,7 +5,7 @@ import pytest
 
 from mexitrain_env import Batch, Game, Rules
 from mexitrain_env.encoding.feature_names import FEATURES
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game.notation import full_set
 from tests.core.position import after, options, position, tiles
 from tests.core.test_house_rules import dead_five

@@ -6,13 +6,20 @@ import numpy as np
 import pytest
 
 from mexitrain_env import Rules
+from mexitrain_env.core.intrinsics import stack_array
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.legal import legal_moves
-from mexitrain_env.core.machine import scratch
 from mexitrain_env.core.table import MAX_MOVES, MAX_NUMBERS
-from mexitrain_env.encoding.chain import CHAIN, PATIENT, TILE_WORTH, find_chain
+from mexitrain_env.encoding.chain import (
+    CHAIN,
+    MASK_BITS,
+    PATIENT,
+    TILE_LIST,
+    TILE_WORTH,
+    find_chain,
+    list_tiles,
+)
 from mexitrain_env.encoding.lookahead import OUTLOOK, PLAN, look_at_hand, plan_after, search_chain
-from mexitrain_env.encoding.tile_list import MASK_BITS, TILE_LIST, list_tiles
 from mexitrain_env.game.notation import full_set, masks_of
 from mexitrain_env.game.rules import new_tables
 from tests.support import TABLES, TABLETOP_TABLES, positions
@@ -20,7 +27,7 @@ from tests.support import TABLES, TABLETOP_TABLES, positions
 
 @kernel
 def search_both_ways(tables, hand, start, per_tile, horizon, chains):
-    listed = scratch(1, TILE_LIST)[0]
+    listed = stack_array(1, TILE_LIST)[0]
     list_tiles(tables[0], hand, listed)
     search_chain(tables[0], listed, hand, listed.all, start, per_tile, horizon, chains[0])
     find_chain(tables[0], hand, start, per_tile, horizon, chains[1])
@@ -28,7 +35,7 @@ def search_both_ways(tables, hand, start, per_tile, horizon, chains):
 
 @kernel
 def plan_and_search_afresh(tables, hand, plans, chains):
-    table, outlook, moves = tables[0], scratch(1, OUTLOOK)[0], scratch(MAX_MOVES, np.int64)
+    table, outlook, moves = tables[0], stack_array(1, OUTLOOK)[0], stack_array(MAX_MOVES, np.int64)
     look_at_hand(table, hand, table.seat, outlook)
     count = legal_moves(table, hand, moves)
     for index in range(count):
@@ -63,5 +70,5 @@ def test_the_chain_after_each_move_is_what_a_fresh_search_finds(rules):
     for seed in range(8):
         for game in positions(rules, seed):
             view = game.view(game.seat)
-            for index in range(plan_and_search_afresh(view._tables, view._hand, plans, chains)):
+            for index in range(plan_and_search_afresh(view.state.tables, view.state.hand, plans, chains)):
                 assert told(plans[index]["chain"]) == told(chains[index])

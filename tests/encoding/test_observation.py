@@ -8,9 +8,9 @@ from hypothesis import given
 from mexitrain_env import Game
 from mexitrain_env.encoding.feature_names import PLANNER_WIDTH
 from mexitrain_env.encoding.layout import Layout
+from mexitrain_env.game.kernels import move_for_action
 from mexitrain_env.game.notation import decode_move, full_set
-from mexitrain_env.game.snapshot import PHASES
-from mexitrain_env.game.stepping import move_for_action
+from mexitrain_env.game.view import PHASES
 from tests.core.strategies import any_rules, examples, random_play, seeds
 from tests.game.probes import features_of, observation_of
 
@@ -72,5 +72,5 @@ def test_each_named_slice_holds_what_the_view_says(rules, seed):
                 actions = mask.nonzero()[0].tolist()
                 assert actions == [action_for(view, move) for move in view.legal_moves()]
                 assert [
-                    decode_move(move_for_action(view._tables, one)) for one in actions
+                    decode_move(move_for_action(view.state.tables, one)) for one in actions
                 ] == view.legal_moves()

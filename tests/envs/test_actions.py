@@ -7,7 +7,7 @@ import mexitrain_env
 from mexitrain_env import MexitrainError, Move, Tile, describe_action, describe_observation
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
 from mexitrain_env.encoding.layout import Layout
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game.notation import full_set
 from tests.support import ROOT, TABLES
 

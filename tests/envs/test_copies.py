@@ -8,7 +8,7 @@ import pytest
 
 import mexitrain_env
 from mexitrain_env import Batch
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from tests.support import untrained_rival
 
 from .support import FirstMove, aec_steps, gym_steps, make, make_vec, pick, same, vector_steps

@@ -5,9 +5,9 @@ import pytest
 
 import mexitrain_env
 from mexitrain_env import Game, MexitrainError, Rules
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game.notation import masks_of
-from mexitrain_env.simulation.driver import GO_ON
+from mexitrain_env.simulation.kernels import NOOP
 from tests.support import ALL_HOUSE_RULES, TABLES
 
 from .support import FirstMove, aec_steps, gym_steps, make, same
@@ -17,9 +17,9 @@ def with_other_hidden_tiles(game, seat, rng):
     """Give the rivals any tiles at all, even after the end, where `resample` changes nothing."""
     twin, numbers = game.clone(), game.rules.max_pip + 1
     for rival in set(range(game.rules.players)) - {seat}:
-        twin._hands[rival] = masks_of(rng.integers(numbers, size=(6, 2)).tolist(), numbers)
-    rng.shuffle(twin._deck)
-    twin._seed += 1
+        twin.state.hands[rival] = masks_of(rng.integers(numbers, size=(6, 2)).tolist(), numbers)
+    rng.shuffle(twin.state.deck)
+    twin.state.seed += 1
     return twin
 
 
@@ -68,7 +68,7 @@ def test_the_learner_is_not_shown_them(rules, observation):
             *shown_with_both(
                 env,
                 seat,
-                lambda: (env._learners.run(np.array([GO_ON])), env._show(), env.action_masks(), env.render()),
+                lambda: (env._learners.run(np.array([NOOP])), env._show(), env.action_masks(), env.render()),
                 rng,
             )
         )

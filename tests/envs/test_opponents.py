@@ -6,8 +6,9 @@ import gymnasium
 import pytest
 
 import mexitrain_env
-from mexitrain_env import Bot, Game, IllegalMove, MexitrainError, load_bot
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env import Game, IllegalMove, MexitrainError, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
+from mexitrain_env.bots.model_file import save_rival
 from tests.support import untrained_rival
 
 from .support import ENV_ID, NO_CHOICE, FirstMove, gym_steps, make, returns_of
@@ -43,7 +44,7 @@ def test_a_pool_fills_each_seat_afresh_in_each_episode_in_proportion():
 
 
 def test_a_subclass_of_bot_is_asked_for_its_moves():
-    class Counting(Bot):
+    class Counting(CompiledBot):
         calls = 0
 
         def choose(self, view):

@@ -5,7 +5,7 @@ import pytest
 
 import mexitrain_env
 from mexitrain_env import Batch, Game, Rules, load_bot
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 from tests.game.probes import refused
 

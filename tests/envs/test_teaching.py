@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import mexitrain_env
-from mexitrain_env import Batch, Bot, Game, Policy, Rules, View, describe_observation, load_bot
+from mexitrain_env import Batch, Game, Policy, Rules, View, describe_observation, load_bot
+from mexitrain_env.bots.compiled import CompiledBot, PackedBots
 from mexitrain_env.bots.loading import resolve
-from mexitrain_env.bots.roster import Roster
-from mexitrain_env.encoding import history
+from mexitrain_env.encoding import observations
 from mexitrain_env.encoding.layout import Layout
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game.rules import new_tables
 from mexitrain_training.selfplay.rollout import Rounds, play_rounds
 from tests.game.probes import features_of, observation_of, refused
@@ -62,7 +62,12 @@ def test_history_has_the_rounds_moves_in_order_with_seats_counted_from_the_obser
             if move.tile:
                 slot = rules.players if move.train == "m" else (move.train - seat) % rules.players
             expected.append(
-                [history.KINDS.index(move.kind), (mover - seat) % rules.players, slot, *(move.tile or (0, 0))]
+                [
+                    observations.KINDS.index(move.kind),
+                    (mover - seat) % rules.players,
+                    slot,
+                    *(move.tile or (0, 0)),
+                ]
             )
         rows = part(view, "history", "history")
         assert rows[: len(expected)].tolist() == expected and not rows[len(expected) :].any()
@@ -74,7 +79,7 @@ def test_a_round_too_long_for_the_rows_keeps_its_latest_moves_and_says_so():
     view, layout = game.view(0), Layout("history", 4, 12)
     start, moves = layout.slices["history"].start, len(view.history)
     short = np.empty(start + 10 * 5 + 1, np.float32)
-    history.observe_history(view._table, view._hand, 0, view._log(), short)
+    observations.observe_history(view.state.table, view.state.hand, 0, view.state.log(), short)
     assert same(short[start:-1].reshape(10, 5), part(view, "history", "history")[moves - 10 : moves])
     assert short[-1] == 1
 
@@ -112,7 +117,7 @@ def test_a_batch_keeps_the_history_that_a_game_does(rules):
 def test_state_is_what_our_own_critic_is_given():
     rules = Rules(rounds=1)
     rounds = Rounds(new_tables(rules, 1), np.zeros((1, 8), np.int64), np.array([7]))
-    rollout = play_rounds(Roster([load_bot("champion")]), rounds, 1)
+    rollout = play_rounds(PackedBots([load_bot("champion")]), rounds, 1)
     batch = Batch(rules, 1, observation="features")
     step = batch.reset([7])
     for decision, state in zip(rollout.decisions, rollout.critic_features, strict=True):
@@ -162,5 +167,5 @@ def test_a_teacher_changes_nothing_and_one_for_another_table_is_refused():
     envs.reset(seed=0), twin.reset(seed=0)
     envs.scores("random")
     with refused("three: it reads the observation of 3 players"):
-        envs.scores(Bot("three", untrained_rival(observation="basic", rules=Rules(players=3))))
+        envs.scores(CompiledBot("three", untrained_rival(observation="basic", rules=Rules(players=3))))
     assert same(vector_steps(envs, 10), vector_steps(twin, 10))

@@ -6,7 +6,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from mexitrain_env import IllegalMove, MexitrainError, Policy
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.envs.vector import MexicanTrainVectorEnv
 from tests.support import TABLES, untrained_rival
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.cli.main import main
 from tests.support import untrained_rival

@@ -3,12 +3,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from mexitrain_env import Bot, Game, Rules, load_bot
+from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.loading import resolve
-from mexitrain_env.evaluation import BotFailed, Interrupted, evaluate, running
+from mexitrain_env.evaluation import BotFailed, Interrupted, evaluate, runner
 from mexitrain_env.evaluation.arena import Arena, deal_seed
 from mexitrain_env.game.rules import rules_with
-from mexitrain_env.simulation.driver import BLOCKED
+from mexitrain_env.simulation.kernels import BLOCKED
 from tests.support import TABLES, untrained_rival
 
 from .players import SHORT, FirstMove, Wrapped
@@ -28,12 +29,12 @@ def test_the_batched_path_and_the_choose_path_play_the_same_games(table):
 
     def bots():
         kinds = [
-            Bot("scorer", untrained_rival()),
+            CompiledBot("scorer", untrained_rival()),
             load_bot("random"),
             load_bot("strategist"),
             load_bot("random"),
         ]
-        kinds += [Bot(name, untrained_rival(1, name, rules)) for name in ("planner", "basic")]
+        kinds += [CompiledBot(name, untrained_rival(1, name, rules)) for name in ("planner", "basic")]
         return [*kinds, load_bot("greedy"), load_bot("random")][: rules.players]
 
     batched, chosen = arena_of(bots(), rules, threads=2), arena_of(map(Wrapped, bots()), rules)
@@ -51,7 +52,7 @@ def test_one_users_bot_changes_nothing_for_the_built_in_ones():
 
 def test_the_arena_agrees_with_a_plain_game_loop():
     rules = Rules(players=3, max_pip=6)
-    lineup = [load_bot("greedy"), load_bot("strategist"), Bot("scorer", untrained_rival())]
+    lineup = [load_bot("greedy"), load_bot("strategist"), CompiledBot("scorer", untrained_rival())]
     played = arena_of(lineup, rules).play(range(4))
     for row in range(12):
         deal, first_seat = divmod(row, 3)
@@ -101,7 +102,7 @@ def test_threads_and_batch_sizes_change_no_number(monkeypatch):
 
     whole = measure(1)
     assert measure(3) == whole
-    monkeypatch.setattr(running, "_MAX_DEALS_A_BATCH", 3)
+    monkeypatch.setattr(runner, "_MAX_DEALS_A_BATCH", 3)
     assert measure(5) == whole
 
 
@@ -119,7 +120,7 @@ def test_random_bots_do_not_repeat_one_game_from_every_seat():
 
 
 def test_memory_stays_flat_at_ten_times_the_matches(monkeypatch):
-    monkeypatch.setattr(running, "_MAX_DEALS_A_BATCH", 64)
+    monkeypatch.setattr(runner, "_MAX_DEALS_A_BATCH", 64)
 
     def peak(matches):
         tracemalloc.start()
@@ -133,7 +134,7 @@ def test_memory_stays_flat_at_ten_times_the_matches(monkeypatch):
 
 
 def test_a_subclass_of_bot_is_asked_for_its_moves():
-    class Stubborn(Bot):
+    class Stubborn(CompiledBot):
         choose = FirstMove.choose
 
     asked = evaluate(Stubborn("greedy-v1"), "greedy", rules=SHORT, matches=4)

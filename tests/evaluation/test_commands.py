@@ -11,7 +11,7 @@ from rich.console import Console
 
 from mexitrain_env import Rules, __version__
 from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.cli import result_display
 from mexitrain_env.evaluation import evaluate, tournament
 from mexitrain_env.evaluation.reports import grids

@@ -2,7 +2,7 @@ import pytest
 
 from mexitrain_env import MexitrainError, Rules, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.evaluation import evaluate, learning_curve, tournament
 from tests.support import untrained_rival
 

@@ -10,7 +10,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.cli.main import main
 from mexitrain_env.cli.naming import short_name
 from tests.support import DATA, ROOT, untrained_rival

@@ -6,9 +6,9 @@ from mexitrain_env import Rules
 from mexitrain_env.evaluation import evaluate, tournament
 from mexitrain_env.evaluation.arena import Matches
 from mexitrain_env.evaluation.intervals import Sample, share_difference, share_interval
-from mexitrain_env.evaluation.measures import Sums, count_units, estimates
-from mexitrain_env.evaluation.running import PILOT_DEALS
-from mexitrain_env.simulation.driver import BLOCKED
+from mexitrain_env.evaluation.metrics import Sums, count_units, estimates
+from mexitrain_env.evaluation.runner import PILOT_DEALS
+from mexitrain_env.simulation.kernels import BLOCKED
 
 from .players import SHORT
 from .test_arena import arena_of

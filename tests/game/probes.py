@@ -7,12 +7,13 @@ import re
 import numpy as np
 import pytest
 
-from mexitrain_env import Bot, MexitrainError, load_bot
+from mexitrain_env import MexitrainError, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.features import describe_moves
 from mexitrain_env.encoding.layout import Layout
-from mexitrain_env.encoding.observers import OBSERVERS
-from mexitrain_env.game import observing
+from mexitrain_env.encoding.observations import OBSERVERS
+from mexitrain_env.game import state
 from mexitrain_env.game.notation import encode_move
 from tests.support import untrained_rival
 
@@ -22,7 +23,7 @@ def features_of(view):
     moves = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
     rows = np.full((len(moves), FEATURE_COUNT), np.nan, np.float32)
     if len(moves):
-        describe_moves(view._table, view._hand, moves, rows.reshape(-1))
+        describe_moves(view.state.table, view.state.hand, moves, rows.reshape(-1))
     return rows
 
 
@@ -30,14 +31,16 @@ def observation_of(view, kind="planner"):
     """The observation and the mask, written over dirty buffers."""
     layout = Layout(kind, view.rules.players, view.rules.max_pip)
     observation, mask = np.full(layout.size, np.nan, np.float32), np.full(layout.actions, 7, np.int8)
-    log = view._log() if OBSERVERS[kind].reads_history else observing.NO_LOG
-    observing._observe(OBSERVERS[kind].address, view._tables, view._hand, view.seat, log, observation, mask)
+    log = view.state.log() if OBSERVERS[kind].reads_history else state.NO_LOG
+    state._observe(
+        OBSERVERS[kind].address, view.state.tables, view.state.hand, view.seat, log, observation, mask
+    )
     return observation, mask
 
 
 @functools.cache
 def _bots():
-    return [*map(load_bot, ("random", "greedy", "strategist")), Bot("scorer", untrained_rival())]
+    return [*map(load_bot, ("random", "greedy", "strategist")), CompiledBot("scorer", untrained_rival())]
 
 
 def all_made_of(view):

@@ -8,7 +8,7 @@ from mexitrain_env import Batch, Game, Rules, env
 from mexitrain_env.cli.options import rule_options
 from mexitrain_env.core.declarations import SWITCHES
 from mexitrain_env.game.rules import rules_with
-from mexitrain_env.game.rules_document import RulesDocument
+from mexitrain_env.game.rules_schema import RulesSchema
 from tests.core.strategies import any_rules, examples
 from tests.game.probes import refused
 
@@ -80,7 +80,7 @@ def test_unclear_rules_name_the_key(data, reason):
     with refused(reason):
         Rules.from_dict(data)
     with refused(reason):
-        RulesDocument.read(data, "rules")
+        RulesSchema.read(data, "rules")
 
 
 def test_rules_by_keyword():
@@ -102,7 +102,7 @@ def test_each_switch_and_preset_is_a_keyword_a_key_and_a_flag(name):
     rules, setting = Rules(**dict.fromkeys(on, True)), {name: True}
     assert rules.switches == on
     assert Rules.from_dict(setting) == Batch(**setting).rules == env(**setting).rules == rules
-    assert RulesDocument.read(setting, "rules").model_dump() == rules.to_dict()
+    assert RulesSchema.read(setting, "rules").model_dump() == rules.to_dict()
     assert rules_from_flags("--" + name.replace("_", "-")) == str(rules)
 
 
@@ -110,7 +110,7 @@ def test_a_switch_that_is_given_outweighs_the_preset():
     expected = Rules(3, dealt_engine=True, own_train_first=True)
     assert Rules.tabletop(players=3, opening_chain=False) == expected
     typed = {"opening chain": "no", "Tabletop": "yes", "players": 3}
-    assert Rules.from_dict(typed) == RulesDocument.read(typed, "rules").to_rules() == expected
+    assert Rules.from_dict(typed) == RulesSchema.read(typed, "rules").to_rules() == expected
     assert Rules.from_dict({"tabletop": "no"}) == Rules()
 
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from scipy import stats
 
 from mexitrain_env import Batch, Game, Rules, Tile, View
+from mexitrain_env.game.determinize import EXACT_TRIES, deals_for
 from mexitrain_env.game.notation import decode_tile, full_set, tiles_in
-from mexitrain_env.game.sampling.dealer import EXACT_TRIES, deals_for
 from tests.core.position import after
 from tests.core.reference import Round
 from tests.core.strategies import any_rules, examples, finish, played, random_play, seeds
@@ -44,7 +44,7 @@ def test_a_sampled_game_looks_the_same_with_or_without_a_history(rules, seed):
                 assert (world.seat, world.round, world.over) == (game.seat, game.round, game.over)
                 hands = [world.hand(seat) for seat in range(rules.players)]
                 assert list(map(len, hands)) == view.hand_sizes
-                undrawn = map(decode_tile, world._deck[len(world._deck) - view.boneyard :].tolist())
+                undrawn = map(decode_tile, world.state.deck[len(world.state.deck) - view.boneyard :].tolist())
                 laid = (tile.high_first() for train in view.trains.values() for tile in train)
                 tiles = [(view.engine, view.engine), *itertools.chain(*hands, undrawn, laid)]
                 assert sorted(tiles) == full_set(rules.max_pip)

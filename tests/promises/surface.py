@@ -99,7 +99,7 @@ def ids():
 
 
 if __name__ == "__main__":
-    from tests.web.web import new_client
+    from tests.play.web.web import new_client
 
     surface = {"names": names(), "flags": flags(), "recipe_keys": recipe_keys(), "ids": ids()}
     surface["routes"] = routes(new_client().get("/openapi.json").json())

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.play.web.web import new_client
 from tests.support import DATA, ROOT
-from tests.web.web import new_client
 
 from . import surface
 

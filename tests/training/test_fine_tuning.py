@@ -7,9 +7,10 @@ import shutil
 import numpy as np
 import pytest
 
-from mexitrain_env import Bot, Rules, load_bot
+from mexitrain_env import Rules, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.loading import load_rival
-from mexitrain_env.bots.rival_file import read_checkpoint, save_rival
+from mexitrain_env.bots.model_file import read_checkpoint, save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.fine_tuning import load_init
 from mexitrain_training.recipe_files import load_recipe
@@ -18,7 +19,7 @@ from tests.training.tiny import assert_same_state, newest, stop_after, train
 
 
 def scores(rival):
-    bot, games = Bot("rival", rival), positions(Rules(rounds=1), 0)
+    bot, games = CompiledBot("rival", rival), positions(Rules(rounds=1), 0)
     return [score for game in games for _, score in sorted(bot.rank(game.view(game.seat)), key=str)]
 
 

@@ -4,8 +4,9 @@ import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from mexitrain_env import Bot, Rules, env, load_bot
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env import Rules, env, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.export import network_inputs
 from mexitrain_training.recipe_files import load_recipe
@@ -61,10 +62,10 @@ def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
 def test_an_exported_rival_scores_moves_as_its_whitened_torch_policy_does():
     model = ActorCritic(load_recipe("selfplay", ["network.without=['hurry', 'legal']"]).network)
     views = [game.view(game.seat) for seed in range(3) for game in positions(Rules(), seed)]
-    everything = Bot("all", ActorCritic(load_recipe("selfplay").network).to_rival(Rules()))
+    everything = CompiledBot("all", ActorCritic(load_recipe("selfplay").network).to_rival(Rules()))
     rows = [torch.tensor(network_inputs(everything, view)) for view in views]
     model.scorer.whiten(torch.cat(rows))
-    bot = Bot("exported", model.to_rival(Rules()))
+    bot = CompiledBot("exported", model.to_rival(Rules()))
     for view, features in zip(views, rows, strict=True):
         ranking = dict(bot.rank(view))
         expected = model.scorer(features).detach().numpy()

@@ -11,7 +11,7 @@ import warnings
 
 import pytest
 
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.selfplay import trainer
 from tests.forked import Forked

@@ -6,7 +6,7 @@ from pathlib import Path
 import filelock
 import pytest
 
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.recipe_files import load_recipe, recipe_as_toml
 from tests.support import untrained_rival

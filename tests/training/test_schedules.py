@@ -8,7 +8,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from mexitrain_env import load_bot
-from mexitrain_env.bots.rival_file import TrainerState, read_checkpoint, save_rival
+from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.evaluation import Estimate, evaluate
 from mexitrain_training.recipe_files import load_recipe

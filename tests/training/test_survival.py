@@ -11,10 +11,9 @@ import time
 import pytest
 import torch
 
-from mexitrain_env import load_bot
-from mexitrain_env.bots.rival_file import read_checkpoint
+from mexitrain_env import load_bot, signals
+from mexitrain_env.bots.model_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
-from mexitrain_env.cli import stopping
 from mexitrain_env.evaluation import evaluate
 from tests.forked import Forked, get_stuck
 from tests.training.tiny import arguments, assert_same_state, contents, newest, stop_after, train
@@ -61,7 +60,7 @@ def test_a_stop_during_an_evaluation_leaves_no_mark_on_the_finished_run(tmp_path
 
 
 def test_a_run_that_is_stuck_in_compiled_code_is_saved_and_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(stopping, "GRACE", 0.05)
+    monkeypatch.setattr(signals, "GRACE", 0.05)
     monkeypatch.setattr("mexitrain_training.run.evaluate", lambda *_, **__: get_stuck())
     with Forked(arguments("selfplay", tmp_path)) as command:
         command.wait_until(lambda: "stuck" in command.stderr)

@@ -5,7 +5,7 @@ import signal
 import numpy as np
 from click.testing import CliRunner
 
-from mexitrain_env.bots.rival_file import read_checkpoint
+from mexitrain_env.bots.model_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.cli.main import main
 from mexitrain_training.run import Run

@@ -8,11 +8,10 @@ from typing import Any
 
 import click
 
-from mexitrain_env.bots.importing import names_code
-from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_bot
+from mexitrain_env.bots.bot import Bot
+from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_bot, names_code
 from mexitrain_env.bots.network_policy import NetworkPolicy
-from mexitrain_env.bots.onnx_file import OnnxPolicy
-from mexitrain_env.bots.player import Player
+from mexitrain_env.bots.onnx import OnnxPolicy
 from mexitrain_env.bots.run_folder import policy_files
 from mexitrain_env.cli.naming import check_output, force_option, short_name
 from mexitrain_env.errors import MexitrainError
@@ -57,7 +56,7 @@ def command(
       mexitrain export model.zip --normalizer stats.pkl --out mine.onnx
     """
     player = load_bot(source, trust=trust, normalizer=normalizer)
-    if player.rival is None and not isinstance(player, NetworkPolicy):
+    if player.model is None and not isinstance(player, NetworkPolicy):
         raise _not_a_network(source.strip(), player)
     if out is None:
         out = Path(f"{short_name(source)}.{asked or 'safetensors'}")
@@ -68,9 +67,9 @@ def command(
 
 
 def _write(player: Any, out: Path, chosen: str) -> str:
-    if player.rival is not None:
-        write_rival(player.rival, out, chosen)
-        return player.rival.checksum
+    if player.model is not None:
+        write_rival(player.model, out, chosen)
+        return player.model.checksum
     if isinstance(player, OnnxPolicy):
         if chosen != "onnx":
             raise only_as_onnx(f"{player.name}: is not a move scorer or a plain MLP", chosen)
@@ -81,7 +80,7 @@ def _write(player: Any, out: Path, chosen: str) -> str:
     return write_network(player, out, chosen)
 
 
-def _not_a_network(source: str, player: Player) -> MexitrainError:
+def _not_a_network(source: str, player: Bot) -> MexitrainError:
     if source.lower() in BUILT_IN and not player.is_compiled:
         fault, command = "searches before it moves, which no exported file can do", "mexitrain serve"
     elif not names_code(source):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
 
 
-def describe(rival: Rival) -> dict[str, Any]:
+def describe(rival: Model) -> dict[str, Any]:
     """The provenance is left out: these files get published, and it can name local paths."""
     return {
         "export_version": 2 if rival.normalizer else 1,  # A host must know that it changes the inputs.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mexitrain_env.bots.rival import Rival
-from mexitrain_env.bots.rival_file import save_rival
+from mexitrain_env.bots.model import Model
+from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.errors import MexitrainError
 from mexitrain_env.files import PathLike, write_atomically
 
@@ -14,7 +14,7 @@ FORMATS = ("safetensors", "js", "onnx")
 BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".mjs": "js"}
 
 
-def write_rival(rival: Rival, path: PathLike, chosen: str) -> None:
+def write_rival(rival: Model, path: PathLike, chosen: str) -> None:
     if chosen == "safetensors":
         save_rival(path, rival)
     else:

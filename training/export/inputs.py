@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mexitrain_env import MexitrainError, View
+from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.network_policy import NetworkPolicy
-from mexitrain_env.bots.player import Player
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
@@ -17,22 +17,22 @@ from mexitrain_env.errors import shown
 from mexitrain_env.game.notation import encode_move
 
 
-def network_inputs(bot: Player, view: View) -> Array:
+def network_inputs(bot: Bot, view: View) -> Array:
     """float32 (rows, width): a move scorer's row for each of `view.legal_moves()`, or one observation.
 
     It is what the rival's ONNX export reads, so one with a normalizer gets the observation, unscaled.
     """
-    if not (isinstance(bot, NetworkPolicy) or (isinstance(bot, Player) and bot.rival)):
+    if not (isinstance(bot, NetworkPolicy) or (isinstance(bot, Bot) and bot.model)):
         raise MexitrainError(f"{shown(bot)} has no network. Pass a trained rival: load_bot('champion')")
     bot.choose(view)  # For its checks: the kernel below trusts the view.
     if isinstance(bot, NetworkPolicy):
         return view.observe(bot.observation)[0][None]
-    rival: Any = bot.rival
+    rival: Any = bot.model
     if rival.observation:
         return view.observe(rival.observation)[0][None]
     moves = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
     rows = np.empty((len(moves), FEATURE_COUNT), np.float32)
-    _describe(view._tables, view._hand, moves, rows.ravel())
+    _describe(view.state.tables, view.state.hand, moves, rows.ravel())
     return rows.take([FEATURES.index(name) for name in rival.features], axis=1)
 
 

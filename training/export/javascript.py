@@ -10,7 +10,7 @@ import json
 from importlib import resources
 
 from mexitrain_env import MexitrainError, __version__
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
 from mexitrain_env.core.declarations import PRESETS, RULES, SWITCHES
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
@@ -54,7 +54,7 @@ const NORMALIZER = {normalizer};
 """
 
 
-def javascript_module(rival: Rival) -> bytes:
+def javascript_module(rival: Model) -> bytes:
     if rival.observation not in (None, *_OBSERVATIONS):
         raise MexitrainError(
             f"JavaScript has the {' and '.join(_OBSERVATIONS)} observations, and this MLP reads the "
@@ -75,7 +75,7 @@ def javascript_module(rival: Rival) -> bytes:
     return "\n".join([head, *sources]).encode()
 
 
-def _normalizer_of(rival: Rival) -> list[str] | None:
+def _normalizer_of(rival: Model) -> list[str] | None:
     """The means, the spreads and the clip. A move scorer needs only those of the actions' rows."""
     if rival.normalizer is None or rival.layout is None:
         return None

@@ -7,8 +7,8 @@ from typing import Any
 
 from mexitrain_env import Rules, __version__
 from mexitrain_env.bots.layouts import layout_at
-from mexitrain_env.bots.onnx_file import ANY_NETWORK, EXPORT_VERSION, graph_checksum, parts_of
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
+from mexitrain_env.bots.onnx import ANY_NETWORK, EXPORT_VERSION, graph_checksum, parts_of
 from mexitrain_env.errors import missing_extra
 
 from .description import describe
@@ -17,7 +17,7 @@ from .description import describe
 _OPSET, _IR_VERSION = 13, 7
 
 
-def onnx_model(rival: Rival) -> bytes:
+def onnx_model(rival: Model) -> bytes:
     try:
         import onnx
     except ImportError:

@@ -12,7 +12,7 @@ from torch import nn
 from mexitrain_env import MexitrainError, Rules
 from mexitrain_env.bots.layouts import in_words, layout_at, layout_of_size, rules_of
 from mexitrain_env.encoding.layout import Layout
-from mexitrain_env.encoding.observers import OBSERVERS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.errors import shown
 from mexitrain_env.game.checks import check_integer
 

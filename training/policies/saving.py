@@ -13,12 +13,12 @@ import numpy as np
 import torch
 
 from mexitrain_env import MexitrainError, Rules, View
+from mexitrain_env.bots.bot import Bot, Views
 from mexitrain_env.bots.faults import FAULTS, describe_fault
 from mexitrain_env.bots.layouts import rules_of
-from mexitrain_env.bots.network_policy import player_of
-from mexitrain_env.bots.onnx_file import MAX_ONNX_BYTES, parse_onnx
-from mexitrain_env.bots.player import Player, Views
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
+from mexitrain_env.bots.network_policy import bot_of
+from mexitrain_env.bots.onnx import MAX_ONNX_BYTES, parse_onnx
 from mexitrain_env.core.table import Array
 from mexitrain_env.errors import missing_extra, shown
 from mexitrain_env.files import PathLike, write_atomically
@@ -79,7 +79,7 @@ def write_network(policy: TorchPolicy, path: PathLike, chosen: str, rules: Rules
     check = _Check(policy, sample_views(rules, sum(_CHECKED_BATCHES), _STRIDE))
     try:
         rival = _plain_rival(policy, rules)
-        if difference := check.difference(player_of(str(path), rival)):
+        if difference := check.difference(bot_of(str(path), rival)):
             raise NotPlain(f"does more than its layers do: alone they give {difference}")
     except MexitrainError as error:
         if chosen != "onnx":
@@ -91,7 +91,7 @@ def write_network(policy: TorchPolicy, path: PathLike, chosen: str, rules: Rules
     return rival.checksum
 
 
-def _plain_rival(policy: TorchPolicy, rules: Rules) -> Rival:
+def _plain_rival(policy: TorchPolicy, rules: Rules) -> Model:
     module, statistics = policy.forward.module, policy.forward.statistics
     if type(module) is MoveScorer:
         rival = rival_from_scorer(module.state_dict(), rules, policy.observation, {})
@@ -146,7 +146,7 @@ class _Check:
         ]
         self._tolerance = max([1e-3, *(16 * torch.finfo(kind).eps for kind in kinds)])
 
-    def difference(self, exported: Player) -> str | None:
+    def difference(self, exported: Bot) -> str | None:
         """In words, if it is more than rounding."""
         legal = self._expected > -np.inf
         found, expected = (
@@ -158,5 +158,5 @@ class _Check:
         wrong = errors > 1e-4 + self._tolerance * (sizes + np.median(sizes))
         return f"scores that are up to {errors[wrong].max():.3g} from the network's" if wrong.any() else None
 
-    def _scores(self, player: Player) -> Array:
+    def _scores(self, player: Bot) -> Array:
         return np.concatenate([player.score(batch) for batch in self._batches])

@@ -11,7 +11,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 from mexitrain_env import MexitrainError, Rules
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
 
 from ..sb3.policy import ScorerPolicy
 from ..sb3.spaces import layout_of_spaces
@@ -47,7 +47,7 @@ class Actor(nn.Module):
         features = BaseModel.extract_features(policy, observations, policy.pi_features_extractor)
         return policy.action_net(policy.mlp_extractor.forward_actor(features))
 
-    def to_rival(self, rules: Rules) -> Rival:
+    def to_rival(self, rules: Rules) -> Model:
         policy = self.policy
         if type(policy.pi_features_extractor) is not FlattenExtractor:
             raise NotPlain("has a custom features extractor")

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from mexitrain_env.bots.normalizer import Normalizer
+from mexitrain_env.bots.model import Normalizer
 from mexitrain_env.core.table import Array
 
 from .torch_policy import TorchPolicy

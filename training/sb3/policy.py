@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from mexitrain_env import MexitrainError, Rules
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.errors import missing_extra
 
@@ -90,7 +90,7 @@ class ScorerPolicy(MaskableActorCriticPolicy):
         keywords["activation_fn"] = nn.ReLU
         super().__init__(observation_space, action_space, *arguments, **keywords)
 
-    def to_rival(self, rules: Rules) -> Rival:
+    def to_rival(self, rules: Rules) -> Model:
         return rival_from_scorer(self.state_dict(), rules, self.layout.observation, {})
 
     def _build(self, lr_schedule: Any) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mexitrain_env.bots.layouts import in_words, layout_of_size
-from mexitrain_env.bots.normalizer import Normalizer
+from mexitrain_env.bots.model import Normalizer
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.errors import MexitrainError, shown

@@ -10,9 +10,9 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import safe_mean
 from torch import nn
 
-from mexitrain_env.bots.player import Player
-from mexitrain_env.bots.rival import Rival
-from mexitrain_env.bots.rival_file import TrainerState
+from mexitrain_env.bots.bot import Bot
+from mexitrain_env.bots.model import Model
+from mexitrain_env.bots.model_file import TrainerState
 from mexitrain_env.errors import MexitrainError
 
 from ..fine_tuning import warming_up
@@ -26,7 +26,7 @@ from .vec_env import MexicanTrainVecEnv
 from .zip_file import rival_from_mlp
 
 
-def train(recipe: SB3Recipe, opponents: Player, start: Start, run: Run, device: torch.device) -> None:
+def train(recipe: SB3Recipe, opponents: Bot, start: Start, run: Run, device: torch.device) -> None:
     """Train until the recipe's steps."""
     model = build_model(recipe, opponents, device, start.state.values["steps"] if start.state else 0)
     policy, actor = model.policy, _actor_of(model)
@@ -54,7 +54,7 @@ def train(recipe: SB3Recipe, opponents: Player, start: Start, run: Run, device: 
         report({**model.logger.name_to_value, "rollout/ep_rew_mean": reward})
 
 
-def build_model(recipe: SB3Recipe, opponents: Player, device: torch.device, steps_done: int) -> MaskablePPO:
+def build_model(recipe: SB3Recipe, opponents: Bot, device: torch.device, steps_done: int) -> MaskablePPO:
     settings, ppo = recipe.sb3, recipe.ppo
     env = MexicanTrainVecEnv(
         settings.games,
@@ -99,7 +99,7 @@ def _actor_of(model: MaskablePPO) -> nn.Module:
     return nn.Sequential(policy.mlp_extractor.policy_net, policy.action_net)
 
 
-def rival_of(model: MaskablePPO, recipe: SB3Recipe) -> Rival:
+def rival_of(model: MaskablePPO, recipe: SB3Recipe) -> Model:
     rules = recipe.rules.to_rules()
     if isinstance(model.policy, ScorerPolicy):
         return model.policy.to_rival(rules)

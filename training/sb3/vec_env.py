@@ -12,13 +12,13 @@ import numpy as np
 from mexitrain_env import Game
 from mexitrain_env.bots.loading import BotLike
 from mexitrain_env.core.table import Array
+from mexitrain_env.envs.config import Options, check_position
+from mexitrain_env.envs.guard import INTERRUPTED
 from mexitrain_env.envs.league import League
 from mexitrain_env.envs.learner import MexicanTrainEnv
-from mexitrain_env.envs.learners import Ending, Learners
-from mexitrain_env.envs.settings import Options, check_position
+from mexitrain_env.envs.learners import FinalStep, Learners
 from mexitrain_env.errors import MexitrainError, missing_extra
 from mexitrain_env.game.checks import check_integer
-from mexitrain_env.simulation.guard import INTERRUPTED
 
 try:
     from stable_baselines3.common.monitor import Monitor
@@ -164,7 +164,7 @@ class MexicanTrainVecEnv(League, VecEnv):
         if self.render_mode == "human":
             self.render()
 
-    def _report(self, ending: Ending, terminated: Array, infos: list[dict[str, Any]]) -> None:
+    def _report(self, ending: FinalStep, terminated: Array, infos: list[dict[str, Any]]) -> None:
         games, elapsed = ending.games, round(time.time() - self._began, 6)
         finals = _rows(ending.infos | {"terminal_observation": ending.observations})
         episodes = zip(self._returns[games].tolist(), self._lengths[games].tolist(), strict=True)

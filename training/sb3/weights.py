@@ -10,8 +10,8 @@ import numpy as np
 
 from mexitrain_env import MexitrainError, Rules
 from mexitrain_env.bots.layouts import layout_at
-from mexitrain_env.bots.network import MAX_LAYERS, MAX_WIDTH
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.mlp import MAX_LAYERS, MAX_WIDTH
+from mexitrain_env.bots.model import Model
 from mexitrain_env.core.table import Array
 from mexitrain_env.errors import shown
 
@@ -41,18 +41,18 @@ def rival_from_mlp(
     rules: Rules,
     observation: str,
     provenance: Mapping[str, Any],
-) -> Rival:
+) -> Model:
     """The actor of a stock `MlpPolicy`."""
     actor = {name: tensor for name, tensor in state_dict.items() if not name.startswith(_MLP_CRITIC)}
     hidden = (f"{_MLP_HIDDEN}{2 * index}" for index in range(len(_under(_MLP_HIDDEN, actor)) // 2))
     layers = _layers(actor, [*hidden, "action_net"], "MlpPolicy")
     slices = tuple(layout_at(rules, observation).slices)
-    return Rival("flat_mlp", activation, _as_arrays(layers), slices, rules, observation, dict(provenance))
+    return Model("flat_mlp", activation, _as_arrays(layers), slices, rules, observation, dict(provenance))
 
 
 def rival_from_scorer(
     state_dict: Mapping[str, Any], rules: Rules, observation: str, provenance: Mapping[str, Any]
-) -> Rival:
+) -> Model:
     """A MoveScorer, or the actor of a ScorerPolicy. Any whitening is folded into the first layer."""
     tensors = _under("scorer.", state_dict) or _under("mlp_extractor.scorer.", state_dict)
     mean, whitening = tensors.pop("mean", None), tensors.pop("whitening", None)
@@ -65,7 +65,7 @@ def rival_from_scorer(
             layers[0] = weights, layers[0][1] - weights @ mean.cpu().float()
         except (RuntimeError, AttributeError):
             raise MexitrainError("its whitening does not fit its first layer") from None
-    return Rival("move_scorer", "relu", _as_arrays(layers), columns, rules, None, dict(provenance))
+    return Model("move_scorer", "relu", _as_arrays(layers), columns, rules, None, dict(provenance))
 
 
 def _under(prefix: str, tensors: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,12 +20,12 @@ import zipfile
 from typing import Any
 
 from mexitrain_env import MexitrainError
+from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.faults import FAULTS, describe_fault
-from mexitrain_env.bots.importing import import_from
 from mexitrain_env.bots.layouts import rules_of
-from mexitrain_env.bots.network_policy import player_of
-from mexitrain_env.bots.player import Player
-from mexitrain_env.bots.rival import Rival, digest
+from mexitrain_env.bots.loading import import_from
+from mexitrain_env.bots.model import Model, digest
+from mexitrain_env.bots.network_policy import bot_of
 from mexitrain_env.errors import missing_extra
 from mexitrain_env.files import PathLike, parse_json, read_bytes
 
@@ -54,13 +54,13 @@ _OTHER_ALGORITHMS = {
 }
 
 
-def read_zip(path: PathLike, name: str, trust: bool, normalizer: Any) -> Player:
+def read_zip(path: PathLike, name: str, trust: bool, normalizer: Any) -> Bot:
     """Even with `trust`, the file's code is run only if its network cannot be converted."""
     archive = _Archive(path)
     statistics = None if normalizer is None else statistics_of(normalizer, archive.layout)
     scaling = statistics and statistics.now()
     try:
-        player = player_of(name, dataclasses.replace(archive.to_rival(), normalizer=scaling))
+        player = bot_of(name, dataclasses.replace(archive.to_rival(), normalizer=scaling))
     except NotPlain as error:
         if not trust:
             raise MexitrainError(
@@ -110,7 +110,7 @@ class _Archive:
             )
         self.layout = layout_of_spaces(*spaces, self.name)
 
-    def to_rival(self) -> Rival:
+    def to_rival(self) -> Model:
         if self._policy not in (_STOCK_POLICY, _SCORER_POLICY):
             raise NotPlain("has a custom policy class")
         if self._options.get("features_extractor_class", _STOCK_EXTRACTOR) != _STOCK_EXTRACTOR:

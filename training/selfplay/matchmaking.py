@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mexitrain_env import Bot, Rules
-from mexitrain_env.bots.player import Player
-from mexitrain_env.bots.rival import Rival
-from mexitrain_env.bots.roster import Roster
-from mexitrain_env.core.chance import SEED_LIMIT
+from mexitrain_env import Rules
+from mexitrain_env.bots.bot import Bot
+from mexitrain_env.bots.compiled import CompiledBot, PackedBots
+from mexitrain_env.bots.model import Model
+from mexitrain_env.core.rng import SEED_LIMIT
 from mexitrain_env.core.table import MAX_PLAYERS, TABLE, Array
 from mexitrain_env.game.rules import SETS, new_tables
 
@@ -41,20 +41,22 @@ def tables_of(recipe: SelfPlayRecipe) -> list[Rules]:
 class Matchmaker:
     """Holds the learner's past snapshots and the bots, and draws each update's rounds."""
 
-    def __init__(self, recipe: SelfPlayRecipe, bots: Sequence[Player]) -> None:
+    def __init__(self, recipe: SelfPlayRecipe, bots: Sequence[Bot]) -> None:
         """`bots` are those that the recipe's `opponents.bots` names."""
         self._recipe = recipe
         self._tables = np.concatenate([new_tables(rules, 1) for rules in tables_of(recipe)], dtype=TABLE)
         self._bots = bots
-        self._snapshots: list[Rival] = []
+        self._snapshots: list[Model] = []
 
-    def remember(self, learner: Rival, update: int) -> None:
+    def remember(self, learner: Model, update: int) -> None:
         settings = self._recipe.selfplay
         if self._recipe.opponents.snapshots and update % settings.snapshot_every == 0:
             self._snapshots = [*self._snapshots, learner][-settings.snapshots_kept :]
 
-    def roster(self, learner: Rival) -> Roster:
-        return Roster([*(Bot("learner", rival) for rival in (learner, *self._snapshots)), *self._bots])
+    def roster(self, learner: Model) -> PackedBots:
+        return PackedBots(
+            [*(CompiledBot("learner", rival) for rival in (learner, *self._snapshots)), *self._bots]
+        )
 
     def draw_rounds(self, count: int, seed: int) -> Rounds:
         rng, opponents = np.random.default_rng(seed), self._recipe.opponents
@@ -76,7 +78,7 @@ class Matchmaker:
             for name, array in snapshot.tensors.items()
         }
 
-    def load_arrays(self, arrays: Mapping[str, Array], learner: Rival) -> None:
+    def load_arrays(self, arrays: Mapping[str, Array], learner: Model) -> None:
         """Reverse `state_arrays`. Every snapshot has the learner's shape."""
         while f"snapshots.{len(self._snapshots)}.layers.0.bias" in arrays:
             prefixes = [

@@ -8,9 +8,9 @@ import torch
 from torch import nn
 
 from mexitrain_env import Rules
-from mexitrain_env.bots.rival import Rival
+from mexitrain_env.bots.model import Model
+from mexitrain_env.encoding.critic import CRITIC_WIDTH, WIDTH_WITHOUT_RIVALS
 from mexitrain_env.encoding.feature_names import FEATURES
-from mexitrain_env.encoding.state import CRITIC_WIDTH, WIDTH_WITHOUT_RIVALS
 
 from ..recipe import ScorerNetwork
 from ..torch_state import Layers, layers_of, load_layers, mlp, to_array
@@ -76,9 +76,9 @@ class ActorCritic(nn.Module):
         """A score for each move, and a value for each decision."""
         return self.scorer(move_features), self.critic(critic_features)
 
-    def to_rival(self, rules: Rules) -> Rival:
+    def to_rival(self, rules: Rules) -> Model:
         weights, biases = self.scorer.first_layer()
         first = (to_array(weights[:, self.scorer.columns]), to_array(biases))
-        return Rival(
+        return Model(
             "move_scorer", "relu", (first, *layers_of(self.scorer.layers)[1:]), self._features, rules
         )

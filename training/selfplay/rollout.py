@@ -11,23 +11,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mexitrain_env.bots.network import score_rows
-from mexitrain_env.bots.roster import Roster
-from mexitrain_env.core.chance import derive, fraction
+from mexitrain_env.bots.compiled import PackedBots
+from mexitrain_env.bots.mlp import score_rows
 from mexitrain_env.core.history import log_size
+from mexitrain_env.core.intrinsics import stack_array
 from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.legal import legal_moves
-from mexitrain_env.core.machine import scratch
 from mexitrain_env.core.match import begin_match
+from mexitrain_env.core.rng import fold_in, uniform
 from mexitrain_env.core.table import MAX_MOVES, MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, OVER, Array, Record
+from mexitrain_env.encoding.critic import CRITIC_WIDTH, write_critic_view
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.features import describe_moves
 from mexitrain_env.encoding.rewards import MARGIN, pay_rewards
-from mexitrain_env.encoding.state import CRITIC_WIDTH, write_critic_view
-from mexitrain_env.simulation.driver import make_move, play_round
 from mexitrain_env.simulation.episodes import EPISODE, bot_seed, picked_round
-from mexitrain_env.simulation.seating import CALLER
-from mexitrain_env.simulation.threads import run_in_parts
+from mexitrain_env.simulation.kernels import make_move, play_round
+from mexitrain_env.simulation.opponents import CALLER
+from mexitrain_env.simulation.threads import parallel_for
 
 LEARNER = CALLER  # its place in the roster
 
@@ -63,7 +63,7 @@ class Rollout(NamedTuple):
     move_features: Array  # float32 (all their legal moves, FEATURE_COUNT)
 
 
-def play_rounds(roster: Roster, rounds: Rounds, threads: int) -> Rollout:
+def play_rounds(roster: PackedBots, rounds: Rounds, threads: int) -> Rollout:
     pieces: dict[int, Rollout] = {}
 
     def play(start: int, stop: int) -> None:
@@ -79,7 +79,7 @@ def play_rounds(roster: Roster, rounds: Rounds, threads: int) -> Rollout:
             pieces[start] = Rollout(decisions[:made], critic[:made], rows[:used])
             start += max(played, 1)
 
-    run_in_parts(play, len(rounds.seeds), threads)
+    parallel_for(play, len(rounds.seeds), threads)
     in_order = [pieces[start] for start in sorted(pieces)]
     return in_order[0] if len(in_order) == 1 else Rollout(*map(np.concatenate, zip(*in_order, strict=True)))
 
@@ -97,9 +97,9 @@ def _play(
     rows: Array,
 ) -> tuple[int, int, int]:
     """Return how many whole rounds fitted in the buffers, and their decisions and rows."""
-    deck, moves = scratch(MAX_TILES, np.int16), scratch(MAX_MOVES, np.int64)
-    episode, log = scratch(1, EPISODE)[0], scratch(_LOG_SIZE, np.int16)
-    latest, rewards = scratch(MAX_PLAYERS, np.int64), scratch(MAX_PLAYERS, np.float32)
+    deck, moves = stack_array(MAX_TILES, np.int16), stack_array(MAX_MOVES, np.int64)
+    episode, log = stack_array(1, EPISODE)[0], stack_array(_LOG_SIZE, np.int16)
+    latest, rewards = stack_array(MAX_PLAYERS, np.int64), stack_array(MAX_PLAYERS, np.float32)
     made, used = 0, 0
     for index in range(len(seeds)):
         table, seed = tables[index], seeds[index]
@@ -107,7 +107,7 @@ def _play(
         begin_match(table, hands, deck, seed, only, only)
         log[0], episode.moves = 0, 0
         for seat in range(table.players):
-            episode.seated[seat], episode.luck[seat] = lineups[index, seat], bot_seed(seed, seat)
+            episode.seated[seat], episode.rng_key[seat] = lineups[index, seat], bot_seed(seed, seat)
             latest[seat], episode.paid[seat] = -1, 0
         fitted = (index, made, used)
         while True:
@@ -121,8 +121,8 @@ def _play(
             features, decision = rows[used * FEATURE_COUNT :], decisions[made]
             describe_moves(table, hands[seat], moves[:count], features)
             write_critic_view(table, hands, deck, critic[made])
-            episode.luck[seat] = derive(episode.luck[seat], 0)
-            _sample(players[LEARNER], weights, features, count, fraction(episode.luck[seat]), decision)
+            episode.rng_key[seat] = fold_in(episode.rng_key[seat], 0)
+            _sample(players[LEARNER], weights, features, count, uniform(episode.rng_key[seat]), decision)
             if latest[seat] >= 0:
                 decisions[latest[seat]].to_next = made - latest[seat]
             latest[seat] = made
@@ -140,7 +140,7 @@ def _sample(
     player: Record, weights: Array, features: Array, count: int, draw: float, decision: Record
 ) -> None:
     """Pick a move from the softmax of the scores."""
-    scores, odds = scratch(MAX_MOVES, np.float32), scratch(MAX_MOVES, np.float64)
+    scores, odds = stack_array(MAX_MOVES, np.float32), stack_array(MAX_MOVES, np.float64)
     score_rows(player.network, weights, features, scores[:count])
     highest, total = scores[0], 0.0
     for index in range(count):

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from mexitrain_env.bots.player import Player
-from mexitrain_env.bots.rival_file import TrainerState
+from mexitrain_env.bots.bot import Bot
+from mexitrain_env.bots.model_file import TrainerState
 
 from ..fine_tuning import warming_up
 from ..ranks import Ranks
@@ -26,9 +26,7 @@ from .rollout import Rollout, advantages_of, play_rounds
 _ROUNDS_TO_WHITEN_ON = 1024
 
 
-def train(
-    recipe: SelfPlayRecipe, bots: Sequence[Player], start: Start, run: Run | None, ranks: Ranks
-) -> None:
+def train(recipe: SelfPlayRecipe, bots: Sequence[Bot], start: Start, run: Run | None, ranks: Ranks) -> None:
     """Train until the recipe's steps. Only rank 0 has a `run`."""
     rules, ppo = recipe.rules.to_rules(), recipe.ppo
     torch.manual_seed(recipe.seed)

@@ -39,5 +39,5 @@ def state_belief(view: View, batches: Iterable[Worlds]) -> str | None:
 def _numbers_in_doubt(view: View) -> list[int]:
     """Those that are open ends, or that a legal move would make one, and still have a tile out of sight."""
     in_play = {*view.ends.values(), *(move.tile.far for move in view.legal_moves() if move.tile)}
-    in_sight = view._table["played"][: len(view._hand)] | view._hand
+    in_sight = view.state.table["played"][: len(view.state.hand)] | view.state.hand
     return [number for number in sorted(in_play) if int(in_sight[number]).bit_count() < len(in_sight)]

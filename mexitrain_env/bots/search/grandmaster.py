@@ -8,7 +8,7 @@ from typing import ClassVar
 from ...game.checks import check_seed
 from ...game.notation import Move
 from ...game.view import View
-from ..player import Advice, ByView
+from ..bot import Advice, ByView
 from .belief import state_belief
 from .searching import BUDGET, check_settings, checked_batches, search
 from .worlds import Sampler, inferred_worlds, uniform_worlds

@@ -4,21 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.chance import below, derive
+from ...core.intrinsics import lowest_bit, stack_array
 from ...core.jit import kernel
 from ...core.legal import legal_moves
-from ...core.machine import lowest_bit, scratch
-from ...core.table import (
-    MAX_MOVES,
-    MAX_PLAYERS,
-    MAX_TILES,
-    OVER,
-    TABLE,
-    Array,
-    Record,
-    is_play,
-    make_tile,
-)
+from ...core.rng import fold_in, randint
+from ...core.table import MAX_MOVES, MAX_PLAYERS, MAX_TILES, OVER, TABLE, Array, Record, is_play, make_tile
 from ...core.turn import apply_move
 from .styles import WORK_OF_A_MOVE, likeliest_move, work_of
 
@@ -43,17 +33,17 @@ def roll_out(
 
     The mover plays on in the last of the styles. `hands` and `deck` are room to play in.
     """
-    table, order, work = scratch(1, TABLE), scratch(MAX_TILES, np.int64), 0.0
+    table, order, work = stack_array(1, TABLE), stack_array(MAX_TILES, np.int64), 0.0
     for world in range(len(worlds)):
-        luck = derive(seed, world)
-        _shuffle_boneyard(tables[0], worlds[world], derive(luck, 0), order)
+        rng_key = fold_in(seed, world)
+        _shuffle_boneyard(tables[0], worlds[world], fold_in(rng_key, 0), order)
         for index in range(len(moves)):
             table[0] = tables[0]
             for seat in range(len(hands)):
                 for number in range(hands.shape[1]):
                     hands[seat, number] = worlds[world, seat, number]
             work += _play_out(
-                table[0], hands, deck, order, seat_styles[world], styles, weights, moves[index], luck,
+                table[0], hands, deck, order, seat_styles[world], styles, weights, moves[index], rng_key,
                 most_work - work,
             )  # fmt: skip
             if table[0].phase != OVER:
@@ -71,7 +61,7 @@ def _shuffle_boneyard(table: Record, hands: Array, seed: int, order: Array) -> N
         for seat in range(table.players):
             lows &= ~hands[seat, high]
         while lows:
-            place = below(derive(seed, count), count + 1)
+            place = randint(fold_in(seed, count), count + 1)
             order[count] = order[place]
             order[place] = make_tile(high, lowest_bit(lows))
             lows &= lows - 1
@@ -88,7 +78,7 @@ def _play_out(
     styles: Array,
     weights: Array,
     move: int,
-    luck: int,
+    rng_key: int,
     most_work: float,
 ) -> float:
     """Each seat draws from its own part of the shuffled boneyard, and runs on into the next part.
@@ -96,8 +86,8 @@ def _play_out(
     That is as fair as drawing from the top, and one seat's extra draw does not change the others' tiles.
     """
     searcher, size, work = table.seat, table.boneyard, 0.0
-    boneyard, next_draws = scratch(MAX_TILES, np.int64), scratch(MAX_PLAYERS, np.int64)
-    moves = scratch(MAX_MOVES, np.int64)
+    boneyard, next_draws = stack_array(MAX_TILES, np.int64), stack_array(MAX_PLAYERS, np.int64)
+    moves = stack_array(MAX_MOVES, np.int64)
     for place in range(size):
         boneyard[place] = order[place]
     for seat in range(table.players):
@@ -121,4 +111,4 @@ def _play_out(
             style = styles[len(styles) - 1 if table.seat == searcher else seat_styles[table.seat]]
             work += work_of(style, table, hand, count)
             moment = table.turn * MAX_TILES + table.hand_sizes[table.seat]
-            move = likeliest_move(style, weights, table, hand, moves[:count], derive(luck, moment))
+            move = likeliest_move(style, weights, table, hand, moves[:count], fold_in(rng_key, moment))

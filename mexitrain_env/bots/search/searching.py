@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.chance import derive
+from ...core.rng import fold_in
 from ...core.table import Array
 from ...errors import MexitrainError, shown
 from ...game.checks import check_integer, check_seed, check_switch
@@ -61,8 +61,8 @@ def search(
         if worlds is None:
             return budget
         work += worlds._work + _WORK_OF_A_BATCH
-        luck = derive(derive(seed, _ROLLOUTS_STREAM), batch)
-        scores, spent = play_out(worlds, codes[which], luck, budget - work)
+        rng_key = fold_in(fold_in(seed, _ROLLOUTS_STREAM), batch)
+        scores, spent = play_out(worlds, codes[which], rng_key, budget - work)
         tally.add(which, margins(scores, view.seat))
         return work + spent
 
@@ -88,7 +88,7 @@ def play_out(worlds: Worlds, moves: Array, seed: int, most_work: float) -> tuple
     scores = np.empty((len(worlds), len(moves), view.rules.players))
     room = hands[0], decks[0], scores
     count, work = roll_out(
-        view._tables, worlds._hands, worlds._seat_styles, *styles, moves, seed, most_work, *room
+        view.state.tables, worlds._hands, worlds._seat_styles, *styles, moves, seed, most_work, *room
     )
     return scores[:count], work
 

@@ -8,18 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.chance import below, derive, fraction
+from ...core.intrinsics import count_bits, stack_array
 from ...core.jit import kernel
-from ...core.machine import count_bits, scratch
+from ...core.rng import fold_in, randint, uniform
 from ...core.table import MAX_MOVES, Array, Record
-from ..deciding import PLAYER, call_scorer
+from ..bot import Bot
+from ..compiled import PLAYER, PackedBots, call_scorer
 from ..loading import load_bot
-from ..player import Player
-from ..roster import Roster
 from .understudy import Understudy
 
 
-class Style(NamedTuple):
+class OpponentModel(NamedTuple):
     """A model of how a seat picks its moves."""
 
     bot: str  # a key of _COSTS
@@ -30,11 +29,11 @@ class Style(NamedTuple):
 
 # The styles that slip can explain any move, which leaves room for a person.
 STYLES = (
-    Style("understudy", 0.15, temperature=1.5, slip=0.15),
-    Style("understudy", 0.35, temperature=1.0),
-    Style("strategist", 0.35),
-    Style("greedy", 0.08),
-    Style("random", 0.07, slip=1.0),
+    OpponentModel("understudy", 0.15, temperature=1.5, slip=0.15),
+    OpponentModel("understudy", 0.35, temperature=1.0),
+    OpponentModel("strategist", 0.35),
+    OpponentModel("greedy", 0.08),
+    OpponentModel("random", 0.07, slip=1.0),
 )
 TOLERANT, SKILLED = 0, 1
 
@@ -57,15 +56,15 @@ _STYLE = np.dtype(
 
 
 @functools.cache
-def bot_named(name: str) -> Player:
+def bot_named(name: str) -> Bot:
     return Understudy() if name == "understudy" else load_bot(name, 0)
 
 
 @functools.cache
-def pack_styles(styles: Sequence[Style]) -> tuple[Array, Array]:
+def pack_styles(styles: Sequence[OpponentModel]) -> tuple[Array, Array]:
     """A record for each style and, last, one for the champion; and all their weights."""
-    rows = [*styles, Style("champion", prior=0.0)]
-    roster = Roster([bot_named(style.bot) for style in rows])
+    rows = [*styles, OpponentModel("champion", prior=0.0)]
+    roster = PackedBots([bot_named(style.bot) for style in rows])
     records = np.zeros(len(rows), _STYLE)
     records["player"], records["costs"] = roster.records, [_COSTS[style.bot] for style in rows]
     for field in ("prior", "temperature", "slip"):
@@ -92,7 +91,7 @@ def chance_of_move(
     style: Record, weights: Array, table: Record, hand: Array, moves: Array, move: int
 ) -> float:
     """How likely a seat of this style is to pick `move` among its legal `moves`."""
-    scores = scratch(MAX_MOVES, np.float32)
+    scores = stack_array(MAX_MOVES, np.float32)
     best = _score_moves(style, weights, table, hand, moves, scores)
     chance = 1.0 if moves[best] == move else 0.0
     if style.temperature:
@@ -106,18 +105,20 @@ def chance_of_move(
 
 
 @kernel
-def likeliest_move(style: Record, weights: Array, table: Record, hand: Array, moves: Array, luck: int) -> int:
+def likeliest_move(
+    style: Record, weights: Array, table: Record, hand: Array, moves: Array, rng_key: int
+) -> int:
     """What a seat of this style plays in a rollout: its bot's move, unless it slips."""
-    if style.slip and fraction(luck) < style.slip:
-        return moves[below(derive(luck, 0), len(moves))]
-    return moves[_score_moves(style, weights, table, hand, moves, scratch(MAX_MOVES, np.float32))]
+    if style.slip and uniform(rng_key) < style.slip:
+        return moves[randint(fold_in(rng_key, 0), len(moves))]
+    return moves[_score_moves(style, weights, table, hand, moves, stack_array(MAX_MOVES, np.float32))]
 
 
 @kernel
 def _score_moves(
     style: Record, weights: Array, table: Record, hand: Array, moves: Array, scores: Array
 ) -> int:
-    no_log = scratch(1, np.int16)
+    no_log = stack_array(1, np.int16)
     call_scorer(style.player.scorer, (style.player, weights, table, hand, no_log, moves, scores))
     best = 0
     for index in range(1, len(moves)):

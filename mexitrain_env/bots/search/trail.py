@@ -11,21 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.intrinsics import lowest_bit
 from ...core.jit import kernel
-from ...core.machine import lowest_bit
 from ...core.match import deal
-from ...core.table import (
-    DRAWN,
-    MAX_PLAYERS,
-    TABLE,
-    TURN,
-    Array,
-    Record,
-    far_of,
-    is_play,
-    make_tile,
-    near_of,
-)
+from ...core.table import DRAWN, MAX_PLAYERS, TABLE, TURN, Array, Record, far_of, is_play, make_tile, near_of
 from ...core.turn import apply_move, wanted_numbers
 from ...game.game import Game
 
@@ -70,11 +59,11 @@ class Trail(NamedTuple):
 
 def trail_of(game: Game, seat: int) -> Trail:
     """The trail that `seat` sees, with the tiles where this game has them."""
-    moves = np.array(game.view(seat)._moves, np.int64)
+    moves = np.array(game.view(seat).state.moves, np.int64)
     steps, last_steps = np.zeros(len(moves), STEP), np.full(MAX_PLAYERS, NOTHING, np.int64)
-    places, tiles = np.zeros(len(game._deck), PLACE), np.zeros(len(game._deck), TILE)
-    trail = Trail(steps, last_steps, places, tiles, game._hands.copy())
-    count = _replay(game._tables.copy(), game._deck, moves, seat, *trail)
+    places, tiles = np.zeros(len(game.state.deck), PLACE), np.zeros(len(game.state.deck), TILE)
+    trail = Trail(steps, last_steps, places, tiles, game.state.hands.copy())
+    count = _replay(game.state.tables.copy(), game.state.deck, moves, seat, *trail)
     return trail._replace(places=places[:count], tiles=tiles[:count])
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from ...core.evidence import may_hold
+from ...core.intrinsics import LANES, add_scaled, as_record, copy_vector, count_bits, stack_array
 from ...core.jit import float_kernel, kernel
 from ...core.legal import needs_cover, open_numbers, trains_for
-from ...core.machine import as_record, count_bits, scratch
 from ...core.scoring import tile_score
 from ...core.table import (
     KNOCK,
@@ -32,9 +32,7 @@ from ...core.table import (
 from ...core.turn import in_opening_chain
 from ...encoding.beliefs import leading_rival, unseen_with
 from ...encoding.chain import CHAIN, PATIENT, TILE_WORTH, find_chain, find_spares
-from ..bot import Bot
-from ..deciding import SCORER
-from ..strips import STRIP, add_scaled, copy_strip
+from ..compiled import SCORER, CompiledBot
 
 WEIGHTS_FILE = Path(__file__).with_name("understudy.safetensors")
 
@@ -47,11 +45,11 @@ _MOVE_NAMES = """knocks passes on_own on_rival pips double uncovered spare_cover
 _SITUATION = np.dtype([(name, "f4") for name in _SITUATION_NAMES])
 _MOVE = np.dtype([(name, "f4") for name in _MOVE_NAMES])
 
-SITUATION_WIDTH, MOVE_WIDTH, HIDDEN = len(_SITUATION_NAMES), len(_MOVE_NAMES), STRIP
+SITUATION_WIDTH, MOVE_WIDTH, HIDDEN = len(_SITUATION_NAMES), len(_MOVE_NAMES), LANES
 _MAX_INPUTS = SITUATION_WIDTH + MAX_MOVES * MOVE_WIDTH
 
 
-class Understudy(Bot):
+class Understudy(CompiledBot):
     def __init__(self) -> None:
         super().__init__("strategist-v1", seed=0)
         self.name = "understudy"
@@ -68,7 +66,7 @@ class Understudy(Bot):
 def _score(
     player: Record, weights: Array, table: Record, hand: Array, log: Array, moves: Array, scores: Array
 ) -> None:
-    inputs = scratch(_MAX_INPUTS, np.float32)
+    inputs = stack_array(_MAX_INPUTS, np.float32)
     describe_briefly(table, hand, moves, inputs)
     _run_network(weights[player.network.start :], inputs, scores[: len(moves)])
 
@@ -76,13 +74,13 @@ def _score(
 @float_kernel
 def _run_network(weights: Array, inputs: Array, scores: Array) -> None:
     """One hidden layer, which is one strip wide. The situation's part of it serves every move."""
-    shared, sums = scratch(HIDDEN, np.float32), scratch(HIDDEN, np.float32)
-    copy_strip(weights, 0, shared, 0)
+    shared, sums = stack_array(HIDDEN, np.float32), stack_array(HIDDEN, np.float32)
+    copy_vector(weights, 0, shared, 0)
     for row in range(SITUATION_WIDTH):
         add_scaled(shared, inputs[row], weights, (1 + row) * HIDDEN)
     of_moves = weights[(1 + SITUATION_WIDTH) * HIDDEN :]
     for index in range(len(scores)):
-        copy_strip(shared, 0, sums, 0)
+        copy_vector(shared, 0, sums, 0)
         for row in range(MOVE_WIDTH):
             add_scaled(sums, inputs[SITUATION_WIDTH + index * MOVE_WIDTH + row], of_moves, row * HIDDEN)
         score = np.float32(0)
@@ -95,7 +93,7 @@ def _run_network(weights: Array, inputs: Array, scores: Array) -> None:
 def describe_briefly(table: Record, hand: Array, moves: Array, inputs: Array) -> None:
     """Write SITUATION_WIDTH floats, then MOVE_WIDTH for each move."""
     seat, leader = table.seat, leading_rival(table)
-    chain, spares = scratch(1, CHAIN)[0], scratch(MAX_NUMBERS, np.int32)
+    chain, spares = stack_array(1, CHAIN)[0], stack_array(MAX_NUMBERS, np.int32)
     find_chain(table, hand, table.ends[seat], TILE_WORTH, PATIENT, chain)
     find_spares(table, hand, chain, spares)
     shared = trains_for(seat, table.markers, NO_TRAIN) & ~(1 << seat)

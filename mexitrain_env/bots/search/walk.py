@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.chance import below, derive, fraction
+from ...core.intrinsics import lowest_bit, stack_array
 from ...core.jit import kernel
 from ...core.legal import legal_moves
-from ...core.machine import lowest_bit, scratch
+from ...core.rng import fold_in, randint, uniform
 from ...core.table import (
     MAX_MOVES,
     MAX_NUMBERS,
@@ -61,14 +61,14 @@ def walk(
 ) -> int:
     """Write a world after every `stride` proposals, and return how many: fewer if the work runs out."""
     walker, players = walkers[0], len(trail.hands)
-    sources, targets = scratch(MOST_MOVED, np.int64), scratch(MOST_MOVED, np.int64)
+    sources, targets = stack_array(MOST_MOVED, np.int64), stack_array(MOST_MOVED, np.int64)
     walker.work = 0
     for seat in range(players):
         if seat != walker.viewer:
             walker.fit[seat] = _fit(walker, trail, styles[walker.styles[seat]], weights, seat, -np.inf)
     for world in range(len(hands)):
         for _ in range(stride):
-            if fraction(_roll(walker)) < _RESTYLE_SHARE:
+            if uniform(_roll(walker)) < _RESTYLE_SHARE:
                 _try_another_style(walker, trail, styles, weights)
             else:
                 count = propose(trail, walker.boneyard, _roll(walker), sources, targets)
@@ -88,7 +88,7 @@ def walk(
 @kernel
 def _roll(walker: Record) -> int:
     walker.rolls += 1
-    return derive(walker.seed, walker.rolls)
+    return fold_in(walker.seed, walker.rolls)
 
 
 @kernel
@@ -97,7 +97,7 @@ def _fit(walker: Record, trail: Trail, style: Record, weights: Array, seat: int,
 
     It goes back in time, since small hands are the quickest to judge.
     """
-    hand, moves = scratch(MAX_NUMBERS, np.int32), scratch(MAX_MOVES, np.int64)
+    hand, moves = stack_array(MAX_NUMBERS, np.int32), stack_array(MAX_MOVES, np.int64)
     for number in range(trail.hands.shape[1]):
         hand[number] = trail.hands[seat, number]
     fit, time = 0.0, trail.last_steps[seat]
@@ -121,18 +121,18 @@ def _fit(walker: Record, trail: Trail, style: Record, weights: Array, seat: int,
 def _try_another_style(walker: Record, trail: Trail, styles: Array, weights: Array) -> None:
     """The proposal is the prior given the other seats, so only the fit decides."""
     players = len(trail.hands)
-    rivals, first = players - 1, below(_roll(walker), players - 1)
+    rivals, first = players - 1, randint(_roll(walker), players - 1)
     seat = (walker.viewer + 1 + first) % players
-    mark = fraction(_roll(walker)) * (rivals - 1 + INDEPENDENCE)
+    mark = uniform(_roll(walker)) * (rivals - 1 + INDEPENDENCE)
     if mark < rivals - 1:
         style = walker.styles[(walker.viewer + 1 + (first + 1 + int(mark)) % rivals) % players]
     else:
-        style, mark = 0, fraction(_roll(walker)) - styles[0].prior
+        style, mark = 0, uniform(_roll(walker)) - styles[0].prior
         while mark > 0 and styles[style + 1].prior:
             style += 1
             mark -= styles[style].prior
     if style != walker.styles[seat]:
-        floor = walker.fit[seat] + np.log(1 - fraction(_roll(walker)))
+        floor = walker.fit[seat] + np.log(1 - uniform(_roll(walker)))
         fit = _fit(walker, trail, styles[style], weights, seat, floor)
         if fit >= floor:
             walker.styles[seat], walker.fit[seat] = style, fit
@@ -151,7 +151,7 @@ def _try_moving_tiles(
         seats |= 0 if target.owner == NOBODY else 1 << target.owner
     if not is_a_change:
         return
-    floor, fit = np.log(1 - fraction(_roll(walker))), scratch(MAX_PLAYERS, np.float64)
+    floor, fit = np.log(1 - uniform(_roll(walker))), stack_array(MAX_PLAYERS, np.float64)
     for seat in range(len(trail.hands)):
         fit[seat] = walker.fit[seat]
         floor += fit[seat] if seats >> seat & 1 else 0.0
@@ -170,7 +170,7 @@ def _try_moving_tiles(
 
 @kernel
 def _move_tiles(trail: Trail, sources: Array, targets: Array) -> None:
-    tiles = scratch(MOST_MOVED, np.int64)
+    tiles = stack_array(MOST_MOVED, np.int64)
     for index in range(len(sources)):
         tiles[index] = trail.places[sources[index]].tile
         _flip(trail, trail.places[sources[index]])

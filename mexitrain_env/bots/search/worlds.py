@@ -9,15 +9,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...core.chance import derive
+from ...core.rng import fold_in
 from ...core.table import Array
 from ...errors import MexitrainError, shown
 from ...game.checks import check_integer, check_seed
+from ...game.determinize import deals_for
 from ...game.game import Game
 from ...game.notation import Tile, tiles_in
-from ...game.sampling.dealer import deals_for
 from ...game.view import View
-from .styles import SKILLED, STYLES, TOLERANT, Style, pack_styles
+from .styles import SKILLED, STYLES, TOLERANT, OpponentModel, pack_styles
 from .trail import trail_of
 from .walk import WALKER, walk
 
@@ -37,7 +37,7 @@ class Worlds:
     view: View
     _hands: Array  # int32 (worlds, players, numbers), as in `core/table.py`
     _seat_styles: Array  # int8 (worlds, players): places in `_styles`
-    _styles: tuple[Style, ...]
+    _styles: tuple[OpponentModel, ...]
     _work: float
 
     @classmethod
@@ -52,7 +52,7 @@ class Worlds:
                 raise MexitrainError(
                     f"games[{index}] is not a Game that shows this view. Make one with view.sample_game(seed)"
                 )
-        return _with_skilled_rivals(view, np.stack([game._hands for game in games]), 0.0)
+        return _with_skilled_rivals(view, np.stack([game.state.hands for game in games]), 0.0)
 
     def __len__(self) -> int:
         return len(self._hands)
@@ -74,9 +74,9 @@ Sampler: TypeAlias = Callable[[View, int], Iterable[Worlds]]
 def inferred_worlds(view: View, seed: int = 0) -> Iterator[Worlds]:
     """Worlds in proportion to how well they explain the rivals' moves. With no history, uniform ones."""
     seed = _checked(view, seed)
-    if view._movers is None:
+    if view.state.movers is None:
         return uniform_worlds(view, seed)
-    walker = Walker(view, view.sample_game(seed), STYLES, seed, _MOST_WORK_AT_ONCE)
+    walker = MetropolisSampler(view, view.sample_game(seed), STYLES, seed, _MOST_WORK_AT_ONCE)
     walker.settle()
     return walker.batches()
 
@@ -86,23 +86,23 @@ def uniform_worlds(view: View, seed: int = 0) -> Iterator[Worlds]:
     seed = _checked(view, seed)
 
     def batch(index: int) -> Worlds:
-        hands = deals_for(view, derive(seed, index), BATCH).hands
+        hands = deals_for(view, fold_in(seed, index), BATCH).hands
         return _with_skilled_rivals(view, hands, BATCH * _WORK_OF_A_UNIFORM_WORLD)
 
     return map(batch, itertools.count())
 
 
-class Walker:
+class MetropolisSampler:
     """A walk that starts from a game's deal, with every rival in the first of the styles."""
 
     def __init__(
-        self, view: View, start: Game, styles: tuple[Style, ...], seed: int, most_work: float
+        self, view: View, start: Game, styles: tuple[OpponentModel, ...], seed: int, most_work: float
     ) -> None:
         """`most_work` cuts short each batch, and each half of settling."""
         self._view, self._styles, self._trail = view, styles, trail_of(start, view.seat)
         self._state = np.zeros(1, WALKER)
         self._state["viewer"], self._state["boneyard"] = view.seat, view.boneyard
-        self._state["seed"] = derive(seed, _WALK_STREAM)
+        self._state["seed"] = fold_in(seed, _WALK_STREAM)
         self._tiles = sum(view.hand_sizes) - view.hand_sizes[view.seat] + 1
         self._work, self._most_work = 0.0, most_work
 
@@ -117,7 +117,7 @@ class Walker:
             work, self._work = self._work, 0.0
             yield Worlds(self._view, hands, seat_styles, self._styles, work)
 
-    def _walk(self, styles: tuple[Style, ...], count: int, stride: float) -> tuple[Array, Array]:
+    def _walk(self, styles: tuple[OpponentModel, ...], count: int, stride: float) -> tuple[Array, Array]:
         hands = np.empty((count, *self._trail.hands.shape), np.int32)
         seat_styles, proposals = np.empty(hands.shape[:2], np.int8), round(stride * self._tiles)
         count = walk(

@@ -12,13 +12,13 @@ from ...core.history import MAX_ROUND_MOVES
 from ...core.scoring import DOUBLE_BLANK_PENALTY
 from ...core.table import MAX_PLAYERS
 from ...encoding.layout import Layout
-from ...encoding.observers import OBSERVERS
+from ...encoding.observations import OBSERVERS
 from ...encoding.rewards import PIPS_PER_REWARD
 from ...errors import IllegalMove, MexitrainError
 from ...game.checks import check_action, check_choice, check_integer
 from ...game.game import Game
-from ...game.observing import NO_LOG, observation_of
 from ...game.rules import Rules
+from ...game.state import NO_LOG, observation_of
 from ...game.view import View
 from .node import CHANCE, TERMINAL, TILES, Node
 from .observers import Observer, RecallingObserver, table_text
@@ -148,7 +148,9 @@ class MexicanTrainState(pyspiel.State):
 
     def _legal_actions(self, seat: int) -> list[int]:
         game = self.node.game
-        _, mask = observation_of(self._basic_layout(), game._tables, game._hands[seat], seat, NO_LOG)
+        _, mask = observation_of(
+            self._basic_layout(), game.state.tables, game.state.hands[seat], seat, NO_LOG
+        )
         return mask.nonzero()[0].tolist()
 
     def _apply_action(self, action: int) -> None:

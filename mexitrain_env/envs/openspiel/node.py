@@ -12,7 +12,7 @@ import numpy as np
 import pyspiel
 
 from ...core.table import MAX_NUMBERS
-from ...game import stepping
+from ...game import kernels
 from ...game.game import Game
 from ...game.notation import Move, decode_move, encode_tile, full_set
 from ...game.rules import Rules
@@ -65,8 +65,10 @@ class Node(NamedTuple):
 
     def after_move(self, action: int) -> Node:
         """The action must be in range. An illegal one raises."""
-        game, code = self.game.clone(), stepping.move_for_action(self.game._tables, action)
-        event, ends_round = Event(game.seat, action, decode_move(code)), game._play_code(code)
+        game, code = self.game.clone(), kernels.move_for_action(self.game.state.tables, action)
+        event = Event(game.seat, action, decode_move(code))
+        game.play(event.move)
+        ends_round = game.state.scores is not self.game.state.scores
         tiles, dealt, events, _ = self.round
         if ends_round:
             ended = Round(tiles, dealt, (*events, event), tuple(game.scores[-1]))
@@ -88,7 +90,7 @@ class Node(NamedTuple):
             return Node(game.seat, game, undecided, self.finished, Round(tiles, self.round.dealt, events))
         if len(tiles) >= rules.players * rules.tiles_each:
             game = _with_deck(self.game, tiles + undecided)
-            game._settle_deal()
+            game.state.settle_deal()
             if _tiles_used(game) == len(tiles):
                 return Node(game.seat, game, undecided, self.finished, Round(tiles, game))
         return Node(CHANCE, self.game, undecided, self.finished, Round(tiles))
@@ -131,15 +133,15 @@ def replay(settings: dict[str, Any], only_round: int | None, actions: list[int])
 
 def deck_of(game: Game) -> list[int]:
     """This round's deck, as chance actions."""
-    return [_ACTION_OF_CODE[code] for code in game._deck.tolist()]
+    return [_ACTION_OF_CODE[code] for code in game.state.deck.tolist()]
 
 
 def _with_deck(game: Game, deck: tuple[int, ...]) -> Game:
     twin = game.clone()
-    twin._deck = _CODES.take(deck)
-    twin._decks = [*game._decks[:-1], twin._deck.tobytes()]
+    twin.state.deck = _CODES.take(deck)
+    twin.state.decks = [*game.state.decks[:-1], twin.state.deck.tobytes()]
     return twin
 
 
 def _tiles_used(game: Game) -> int:
-    return len(game._deck) - game._tables["boneyard"].item()
+    return len(game.state.deck) - game.state.tables["boneyard"].item()

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyspiel
 
-from ...encoding.observers import OBSERVERS
+from ...encoding.observations import OBSERVERS
 from ...errors import MexitrainError, shown
 from ...game.checks import check_choice
 from ...game.notation import Move

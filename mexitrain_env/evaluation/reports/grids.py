@@ -11,7 +11,7 @@ from ...version import __version__
 from ..entrants import Identity
 from ..findings import Conditions, Curve, Findings, HeadToHead, Measures, RoundRobin
 from ..intervals import Estimate
-from ..measures import MEASURES
+from ..metrics import MEASURES
 
 LABELS = {
     "win_rate": "Win rate",
@@ -29,17 +29,17 @@ class Cell(NamedTuple):
     interval: str = ""
 
 
-class Grid(NamedTuple):
+class Table(NamedTuple):
     """The first column names the row, and the others hold numbers."""
 
     title: str
     headers: list[str]
     rows: list[list[Cell]]
 
-    def columns(self, part: slice) -> Grid:
+    def columns(self, part: slice) -> Table:
         """The first column, and these."""
         rows = [[row[0], *row[part]] for row in self.rows]
-        return Grid(self.title, [self.headers[0], *self.headers[part]], rows)
+        return Table(self.title, [self.headers[0], *self.headers[part]], rows)
 
 
 def plain(text: str) -> str:
@@ -108,7 +108,7 @@ def verdict_of(result: Findings) -> str | None:
     return plain(last.verdict) if isinstance(last, HeadToHead) and last.verdict else None
 
 
-def grids_of(result: Findings) -> list[Grid]:
+def grids_of(result: Findings) -> list[Table]:
     if isinstance(result, RoundRobin):
         return [ladder_grid(result), cross_grid(result), *map(curve_grid, result.curves)]
     if isinstance(result, Curve):
@@ -116,7 +116,7 @@ def grids_of(result: Findings) -> list[Grid]:
     return [overall_grid(result), seat_grid(result)]
 
 
-def overall_grid(result: HeadToHead) -> Grid:
+def overall_grid(result: HeadToHead) -> Table:
     columns = [(plain(result.bot.name), _cells(result.overall))]
     if result.baseline and result.difference:
         columns.append((plain(result.baseline.bot.name), _cells(result.baseline.overall)))
@@ -124,43 +124,43 @@ def overall_grid(result: HeadToHead) -> Grid:
     rows = [
         [Cell(LABELS[name]), *(cells[index] for _, cells in columns)] for index, name in enumerate(MEASURES)
     ]
-    return Grid("Overall", ["Measure", *(header for header, _ in columns)], rows)
+    return Table("Overall", ["Measure", *(header for header, _ in columns)], rows)
 
 
-def seat_grid(result: HeadToHead) -> Grid:
+def seat_grid(result: HeadToHead) -> Table:
     rows = [[Cell(str(seat)), *_cells(measures)] for seat, measures in enumerate(result.by_seat)]
-    return Grid("By seat", ["Seat", *LABELS.values()], rows)
+    return Table("By seat", ["Seat", *LABELS.values()], rows)
 
 
-def curve_grid(curve: Curve) -> Grid:
+def curve_grid(curve: Curve) -> Table:
     headers, rows = ["Steps", *LABELS.values()], []
     for steps, result in curve.checkpoints.items():
         gap = [_cell("margin", result.difference["margin"])] if result.difference else []
         rows.append([Cell(f"{steps:,}"), *_cells(result.overall), *gap])
     if curve.last.baseline:
         headers.append(plain(f"Margin over {curve.last.baseline.bot.name}"))
-    return Grid(plain(f"Learning curve of {curve.run}"), headers, rows)
+    return Table(plain(f"Learning curve of {curve.run}"), headers, rows)
 
 
-def ladder_grid(result: RoundRobin) -> Grid:
+def ladder_grid(result: RoundRobin) -> Table:
     rows = []
     for name, against_anchor in result.against_anchor.items():
         rating = Cell("0", "anchor") if name == result.anchor else _cell("margin", result.ratings[name])
         rows.append([Cell(plain(name)), rating, *_cells(against_anchor.overall)])
     rivals = rivals_of(result.cross_table[result.anchor, result.anchor])
-    return Grid(
+    return Table(
         plain(f"Ladder: rating, then play against {rivals}"), ["Bot", "Rating", *LABELS.values()], rows
     )
 
 
-def cross_grid(result: RoundRobin) -> Grid:
+def cross_grid(result: RoundRobin) -> Table:
     def margin(bot: str, rival: str) -> Cell:
         return Cell("") if bot == rival else _cell("margin", result.cross_table[bot, rival].overall["margin"])
 
     names = list(result.ratings)
     rows = [[Cell(plain(bot)), *(margin(bot, rival) for rival in names)] for bot in names]
     title = "Cross-table: the margin of each row's bot, alone against the column's"
-    return Grid(title, ["Bot", *map(plain, names)], rows)
+    return Table(title, ["Bot", *map(plain, names)], rows)
 
 
 def to_markdown(result: Findings) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..findings import Curve, Findings, HeadToHead, RoundRobin
 from . import grids, plots
-from .grids import Grid
+from .grids import Table
 
 _SCORES = (
     "How many pips {} left holding when a round ended, against {}. Green is a score of zero, the dashed "
@@ -18,7 +18,7 @@ class Section(NamedTuple):
     heading: str
     caption: str
     plot: bytes
-    grids: list[Grid]
+    grids: list[Table]
 
 
 def sections_of(result: Findings) -> list[Section]:

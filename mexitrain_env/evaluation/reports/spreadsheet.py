@@ -9,7 +9,7 @@ from typing import Any
 
 from ...version import __version__
 from ..findings import RESULT_VERSION, Findings, HeadToHead, Measures, RoundRobin
-from ..measures import MEASURES
+from ..metrics import MEASURES
 from .grids import evaluations_in, plain
 
 _FORMULA_STARTS = ("=", "+", "-", "@")

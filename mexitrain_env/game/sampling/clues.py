@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.evidence import may_hold
+from ...core.intrinsics import stack_array
 from ...core.jit import kernel
 from ...core.legal import open_numbers, trains_for
-from ...core.machine import scratch
 from ...core.match import engine_of
 from ...core.table import (
     DRAWN,
@@ -36,7 +36,7 @@ def pose_from_history(
     `exact.py` does best when a tile's likeliest group is its last.
     """
     _clear(table, puzzle)
-    barred = scratch(MAX_GROUPS, np.int64)  # the numbers that its owner has lacked since it got a group
+    barred = stack_array(MAX_GROUPS, np.int64)  # the numbers that its owner has lacked since it got a group
     top, taken = table.players * table.hand_size + searched, 0
     for index in range(len(seen)):
         taken += seen[index].took
@@ -86,7 +86,7 @@ def _pose_engine_search(table: Record, searched: int, first_hand: int, puzzle: R
 def pose_from_evidence(table: Record, hand: Array, seat: int, puzzle: Record) -> None:
     """Only unseen tiles are placed. A group is a rival's hand, the tile it just drew, or the boneyard."""
     _clear(table, puzzle)
-    barred, place = scratch(MAX_GROUPS, np.int64), 0
+    barred, place = stack_array(MAX_GROUPS, np.int64), 0
     blocked = table.phase == OVER and table.hand_sizes[table.seat] > 0
     for rival in range(table.players):
         if rival != seat:

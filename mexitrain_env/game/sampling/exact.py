@@ -10,9 +10,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.chance import fraction
+from ...core.intrinsics import stack_array
 from ...core.jit import kernel
-from ...core.machine import scratch
+from ...core.rng import uniform
 from ...core.table import MAX_TILES, Record
 from .puzzle import MAX_GROUPS, NOWHERE, count_shown, random_bits, room_in
 
@@ -35,7 +35,7 @@ ODDS = np.dtype(
 @kernel
 def work_out_odds(puzzle: Record, odds: Record) -> None:
     loose = puzzle.loose_tiles
-    weights, totals = scratch(MAX_GROUPS, np.float64), scratch(MAX_TILES, np.float64)
+    weights, totals = stack_array(MAX_GROUPS, np.float64), stack_array(MAX_TILES, np.float64)
     for group in range(puzzle.groups):
         weights[group] = puzzle.room[group]
         for index in range(loose):
@@ -121,7 +121,7 @@ def _try_to_solve(puzzle: Record, odds: Record, own: bool) -> bool:
 
 @kernel
 def _try_to_fill(puzzle: Record, odds: Record, group: int) -> bool:
-    candidates, count, room = scratch(MAX_TILES, np.int64), 0, puzzle.room[group]
+    candidates, count, room = stack_array(MAX_TILES, np.int64), 0, puzzle.room[group]
     for index in range(odds.candidates[group]):
         tile = odds.tile[group, index]
         if odds.chance[group, index] < 1:
@@ -144,11 +144,11 @@ def _try_to_fill(puzzle: Record, odds: Record, group: int) -> bool:
             chance = odds.chance[group, candidates[place]]
             so_far = so_far * (1 - chance) + exactly[taken - 1, place] * chance
             exactly[taken, place + 1] = so_far
-    if fraction(random_bits(puzzle)) * odds.bound[group] >= exactly[room, count]:
+    if uniform(random_bits(puzzle)) * odds.bound[group] >= exactly[room, count]:
         return False
 
     while room:  # Find the last candidate that it takes, then the one before that.
-        share, nobody_later = fraction(random_bits(puzzle)) * exactly[room, count], 1.0
+        share, nobody_later = uniform(random_bits(puzzle)) * exactly[room, count], 1.0
         while count > room:
             nobody_later *= 1 - odds.chance[group, candidates[count - 1]]
             if share >= nobody_later * exactly[room, count - 1]:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.chance import derive
 from ...core.jit import kernel
+from ...core.rng import fold_in
 from ...core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, Record, far_of, near_of
 
 NOWHERE = -1
@@ -48,7 +48,7 @@ PUZZLE = np.dtype(
 @kernel
 def random_bits(puzzle: Record) -> int:
     puzzle.numbers_drawn += 1
-    return derive(puzzle.seed, puzzle.numbers_drawn)
+    return fold_in(puzzle.seed, puzzle.numbers_drawn)
 
 
 @kernel

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.chance import below, fraction
+from ...core.intrinsics import stack_array
 from ...core.jit import kernel
-from ...core.machine import scratch
+from ...core.rng import randint, uniform
 from ...core.table import MAX_TILES, Array, Record
 from .puzzle import change_shown, count_shown, random_bits, room_in
 
@@ -21,7 +21,7 @@ _STEPS_BEFORE_GIVING_UP = 1000
 
 @kernel
 def walk_to_a_solution(puzzle: Record, own: bool) -> bool:
-    tiles, loose = scratch(MAX_TILES, np.int64), 0
+    tiles, loose = stack_array(MAX_TILES, np.int64), 0
     for index in range(puzzle.loose_tiles):
         tiles[loose] = puzzle.loose[index]
         loose += puzzle.own[puzzle.loose[index]] == own
@@ -31,11 +31,11 @@ def walk_to_a_solution(puzzle: Record, own: bool) -> bool:
     pairs = max(loose * loose, 100)
     solved, unsolved = 0, 0
     while unsolved < _STEPS_BEFORE_GIVING_UP * pairs:
-        one = tiles[below(random_bits(puzzle), loose)]
-        other = tiles[below(random_bits(puzzle), loose)]
+        one = tiles[randint(random_bits(puzzle), loose)]
+        other = tiles[randint(random_bits(puzzle), loose)]
         if puzzle.group_of[one] != puzzle.group_of[other]:
             more = _swap(puzzle, one, other)
-            if more > 0 and fraction(random_bits(puzzle)) * float(pairs) ** more >= 1:
+            if more > 0 and uniform(random_bits(puzzle)) * float(pairs) ** more >= 1:
                 more += _swap(puzzle, one, other)
             faults += more
         solved, unsolved = (solved, unsolved + 1) if faults else (solved + 1, 0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import click
 
-from ...game.game import Game
+from ...game.game import Game, from_the_start
 from ...game.notation import Tile
 from ...game.view import View
 from ...render.text import render_text
@@ -27,7 +27,7 @@ class Scene(NamedTuple):
 
 def scenes_of(game: Game, seat: int | None = None, names: Sequence[str] | None = None) -> Iterator[Scene]:
     """Each deal, and the table after each move. Given a seat, the other hands lie face down in play."""
-    replay, labels = game._from_the_start(), seat_labels(game.view(0), names)
+    replay, labels = from_the_start(game), seat_labels(game.view(0), names)
 
     def scene(caption: str) -> Scene:
         return Scene(replay.view(seat or 0), _hands(replay) if seat is None else None, caption, names)

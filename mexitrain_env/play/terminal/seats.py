@@ -6,11 +6,11 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 
-from ...bots.player import Player
+from ...bots.bot import Bot
 from ...bots.run_folder import BEST_RIVAL
 from ...errors import MexitrainError, shown
 from ...game.record import Sitter
-from ..offer import Offer, built_in_name, default_name
+from ..offer import Registry, built_in_name, default_name
 from ..seating import PERSON_NAME, as_name, person_in
 
 
@@ -23,7 +23,7 @@ def with_person_at(seating: Sequence[Sitter], seat: int) -> list[Sitter]:
 
 def recorded_rivals(seating: Sequence[Sitter], source: str) -> list[str]:
     """The built-in names of a record's rivals. Any other rival must be named by the person."""
-    offer, names, faults = Offer(), [], []
+    offer, names, faults = Registry(), [], []
     for seat, sitter in enumerate(seating):
         try:
             names += [offer.match(sitter)] if sitter.rival else []
@@ -39,7 +39,7 @@ def recorded_rivals(seating: Sequence[Sitter], source: str) -> list[str]:
     return names
 
 
-def seating_of(rivals: Mapping[int, tuple[str, Player]], recorded: Sequence[Sitter] | None) -> list[Sitter]:
+def seating_of(rivals: Mapping[int, tuple[str, Bot]], recorded: Sequence[Sitter] | None) -> list[Sitter]:
     """`rivals` has what the user typed for each rival's seat, and its player. Whoever stays keeps a name."""
     seating = []
     for seat in range(len(rivals) + 1):
@@ -53,7 +53,7 @@ def _is_same(recorded: Sitter, now: Sitter) -> bool:
     return same_label and recorded.checksum in (None, now.checksum)
 
 
-def _sitter(bot: str, player: Player) -> Sitter:
+def _sitter(bot: str, player: Bot) -> Sitter:
     label = built_in_name(bot)
     if label is None:
         label = as_name(default_name(os.path.dirname(bot) if os.path.basename(bot) == BEST_RIVAL else bot))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import click
 
-from ...bots.player import Player
+from ...bots.bot import Bot
 from ...errors import MexitrainError, shown
 from ...game.game import Game
 from ...game.notation import Move, Tile
@@ -47,8 +47,8 @@ class TerminalMatch:
         self,
         game: Game,
         seating: Sequence[Sitter],
-        rivals: Mapping[int, Player],
-        adviser: Player,
+        rivals: Mapping[int, Bot],
+        adviser: Bot,
         save: Callable[[Game], None],
         pace: float,
     ) -> None:
@@ -77,7 +77,7 @@ class TerminalMatch:
         self._show_scores()
         click.secho(result_in_words(self.game, self._labels), bold=True)
 
-    def _rivals_turn(self, rival: Player, view: View) -> None:
+    def _rivals_turn(self, rival: Bot, view: View) -> None:
         move = rival.choose(view)
         time.sleep(self._pace)
         click.echo(f"{self._labels[view.seat]} {move_in_words(view, move)}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from ...bots.player import Player
+from ...bots.bot import Bot
 from ...core.declarations import RULES
 from ...game.explain import train_in_words
 from ...game.game import Game
@@ -46,7 +46,7 @@ def rule_lines(rules: Rules) -> list[str]:
     return [f"{RULES[name].title}: {RULES[name].help}" for name in rules.switches]
 
 
-def hint_lines(adviser: Player, view: View) -> list[str]:
+def hint_lines(adviser: Bot, view: View) -> list[str]:
     """The legal moves, best first, with what their figures mean and what the adviser believes."""
     figures, meaning, belief = hint_from(adviser.advise(view))
     width = max(len(figure) for _, figure in figures)

@@ -6,7 +6,7 @@ import secrets
 
 from fastapi import HTTPException
 
-from .sitting import Sitting
+from .sitting import Session
 
 
 class Matches:
@@ -17,11 +17,11 @@ class Matches:
 
     def __init__(self, cap: int) -> None:
         self._cap = cap
-        self._live: dict[str, Sitting] = {}
-        self._replaced: dict[str, Sitting] = {}
+        self._live: dict[str, Session] = {}
+        self._replaced: dict[str, Session] = {}
         self._run = secrets.token_urlsafe(6)  # It starts every key, to tell a match from before a restart.
 
-    def add(self, sitting: Sitting, replaces: str | None) -> str:
+    def add(self, sitting: Session, replaces: str | None) -> str:
         if len(self._live) - (replaces in self._live) >= self._cap:
             raise HTTPException(
                 503,
@@ -37,7 +37,7 @@ class Matches:
                 del self._replaced[next(iter(self._replaced))]
         return key
 
-    def __getitem__(self, key: str) -> Sitting:
+    def __getitem__(self, key: str) -> Session:
         sitting = self._live.get(key) or self._replaced.get(key)
         if sitting is None:
             why = "a new match took its place" if key.startswith(self._run) else "the server has restarted"

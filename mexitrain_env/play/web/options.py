@@ -9,11 +9,11 @@ from ...core.table import MAX_PLAYERS
 from ...game.record import MAX_NAME_LENGTH
 from ...game.rules import QUICK_MATCH_ROUNDS, SETS
 from ...render.palette import PIP_COLOURS
-from ..offer import Offer, title_of
+from ..offer import Registry, title_of
 from ..strength import BASIS, STRENGTHS, UNMEASURED
 
 
-def page_options(offer: Offer) -> dict[str, Any]:
+def page_options(offer: Registry) -> dict[str, Any]:
     weakest_first = [name for name in STRENGTHS | offer.players if name in offer.players]
     return {
         "rivals": [_rival(name) for name in weakest_first],

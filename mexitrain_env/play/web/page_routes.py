@@ -20,22 +20,22 @@ from ...game.game import Game
 from ...game.notation import Tile
 from ...game.record import MAX_NAME_LENGTH, Sitter, record_text
 from ...game.rules import Rules
-from ...game.rules_document import RulesDocument
+from ...game.rules_schema import RulesSchema
 from ...game.view import View
-from ...schema import Count, Document
+from ...schema import Count, Schema
 from ..hints import hint_from
 from ..reasons import why_not
 from ..seating import PERSON_NAME, open_record
 from .guard import read_body
 from .matches import Matches
 from .options import page_options
-from .rivals import Rivals
-from .sitting import Seat, Sitting, describe_move
+from .rivals import WorkerPool
+from .sitting import Seat, Session, describe_move
 
-Asked = TypeVar("Asked", bound=Document)
+Asked = TypeVar("Asked", bound=Schema)
 
 
-class Seating(Document):
+class OpponentPool(Schema):
     """`rivals` repeats until the seats are full. `replaces` is a game that ends when this one starts."""
 
     name: Annotated[str, Field(max_length=MAX_NAME_LENGTH)] = ""
@@ -43,17 +43,17 @@ class Seating(Document):
     replaces: str | None = None
 
 
-class NewGame(Seating):
-    rules: RulesDocument = RulesDocument()
+class NewGame(OpponentPool):
+    rules: RulesSchema = RulesSchema()
 
 
-class NewRivals(Document):
+class NewRivals(Schema):
     """A rival's name for each seat that changes, and null for the others."""
 
     rivals: list[str | None] = Field(max_length=MAX_PLAYERS)
 
 
-class NextStep(Document):
+class NextStep(Schema):
     """`step` is the one that the sender saw, so that a repeated or stale request changes nothing."""
 
     step: Count
@@ -61,7 +61,7 @@ class NextStep(Document):
     tab: Annotated[str, Field(max_length=MAX_NAME_LENGTH)] = ""
 
 
-def page_routes(rivals: Rivals, max_games: int) -> APIRouter:
+def page_routes(rivals: WorkerPool, max_games: int) -> APIRouter:
     routes = APIRouter(prefix="/page", include_in_schema=False)
     games = Matches(max_games)
 
@@ -77,20 +77,20 @@ def page_routes(rivals: Rivals, max_games: int) -> APIRouter:
         asked = await _read(NewGame, request)
         game = Game(asked.rules.to_rules())
         seats = await _seats_as_asked(rivals, asked, game.rules)
-        return frame(games.add(Sitting(game, seats), asked.replaces))
+        return frame(games.add(Session(game, seats), asked.replaces))
 
     # The body is the file as it was saved, so the seating for a record that has none comes in the query.
     @routes.post("/records")
     async def load_record(request: Request) -> Response:
         query = request.query_params
-        asked = Seating.read({**query, "rivals": query.getlist("rivals")}, "query")
+        asked = OpponentPool.read({**query, "rivals": query.getlist("rivals")}, "query")
         record = parse_json(await read_body(request, "record", MAX_TEXT_BYTES), "record")
         game, seating = open_record(record, "record")
         if seating is None:
             seats = await _seats_as_asked(rivals, asked, game.rules)
         else:
             seats = [await _seat_as_recorded(rivals, sitter, game.rules) for sitter in seating]
-        return frame(games.add(Sitting(game, seats), asked.replaces), seated_by_form=seating is None)
+        return frame(games.add(Session(game, seats), asked.replaces), seated_by_form=seating is None)
 
     @routes.get("/games/{key}")
     async def show(key: str, step: int | None = None) -> Response:
@@ -148,19 +148,19 @@ async def _read(document: type[Asked], request: Request) -> Asked:
     return document.read(parse_json(await read_body(request), "request"), "request")
 
 
-async def _seat_for(rivals: Rivals, label: str, rules: Rules) -> Seat:
+async def _seat_for(rivals: WorkerPool, label: str, rules: Rules) -> Seat:
     name = rivals.offer.name_of(label, "rivals")
     return Seat(rivals.offer.sitter(name), await rivals.ask(name, rules, lambda player: player.for_a_seat()))
 
 
-async def _seats_as_asked(rivals: Rivals, asked: Seating, rules: Rules) -> list[Seat]:
+async def _seats_as_asked(rivals: WorkerPool, asked: OpponentPool, rules: Rules) -> list[Seat]:
     chosen = [rivals.offer.name_of(label, "rivals") for label in asked.rivals or rivals.offer.suggested]
     others = itertools.islice(itertools.cycle(chosen), rules.players - 1)
     person = Seat(Sitter(name=asked.name.strip() or PERSON_NAME))
     return [person, *[await _seat_for(rivals, name, rules) for name in others]]
 
 
-async def _seat_as_recorded(rivals: Rivals, sitter: Sitter, rules: Rules) -> Seat:
+async def _seat_as_recorded(rivals: WorkerPool, sitter: Sitter, rules: Rules) -> Seat:
     if sitter.rival is None:
         return Seat(sitter)
     try:
@@ -172,26 +172,26 @@ async def _seat_as_recorded(rivals: Rivals, sitter: Sitter, rules: Rules) -> Sea
     return seat._replace(sitter=seat.sitter.model_copy(update={"name": sitter.name}))
 
 
-async def _rivals_move(rivals: Rivals, sitting: Sitting) -> str:
+async def _rivals_move(rivals: WorkerPool, sitting: Session) -> str:
     view = sitting.view_of_mover()
     sitter, player, _ = sitting.seats[view.seat]
     assert player is not None and sitter.rival is not None
     return str(await rivals.ask(sitter.rival, view.rules, lambda _: player.choose(view)))
 
 
-def _persons_view(sitting: Sitting, step: int, tab: str) -> View:
+def _persons_view(sitting: Session, step: int, tab: str) -> View:
     _check_step(sitting, step, tab)
     if sitting.waiting_for != "person":
         raise MexitrainError("it is not your turn")
     return sitting.view_of_mover()
 
 
-def _check_not_replaced(sitting: Sitting) -> None:
+def _check_not_replaced(sitting: Session) -> None:
     if sitting.replaced_by:
         raise HTTPException(409, "a new match has taken this one's place")
 
 
-def _check_step(sitting: Sitting, step: int, tab: str) -> None:
+def _check_step(sitting: Session, step: int, tab: str) -> None:
     """Refuse to go on from anywhere but the latest step of a match in play, and say what has happened."""
     _check_not_replaced(sitting)
     if step in sitting.tabs:

@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 
 from fastapi import HTTPException
 
+from ...bots.bot import Bot, BotError
 from ...bots.faults import describe_fault
-from ...bots.player import Misplay, Player
 from ...errors import MexitrainError
 from ...game.rules import Rules
-from ..offer import Offer
+from ..offer import Registry
 
 PATIENCE_SECONDS = 60
 RETRY_SECONDS = 1
@@ -31,14 +31,14 @@ class Unsuited(MexitrainError):
     """A rival does not play under these rules."""
 
 
-class Rivals:
+class WorkerPool:
     """At most `max_queue` questions wait for any one rival."""
 
-    def __init__(self, offer: Offer, max_queue: int) -> None:
+    def __init__(self, offer: Registry, max_queue: int) -> None:
         self.offer, self._max_queue = offer, max_queue
         self._lines: dict[str, _Line] = {}
 
-    async def ask(self, name: str, rules: Rules, question: Callable[[Player], Answer]) -> Answer:
+    async def ask(self, name: str, rules: Rules, question: Callable[[Bot], Answer]) -> Answer:
         """A MexitrainError is the asker's fault, and an HTTPException the rival's."""
         player = self.offer.players[name]
         if player.is_compiled:  # Its answer takes less time than a hop to another thread.
@@ -77,7 +77,7 @@ class _Line:
                     future.set_exception(error)
 
 
-def _answer(name: str, player: Player, rules: Rules, question: Callable[[Player], Answer]) -> Answer:
+def _answer(name: str, player: Bot, rules: Rules, question: Callable[[Bot], Answer]) -> Answer:
     """A fault's own words go only to the log: they may hold the server's paths, or a rival's tiles."""
     try:
         player.check_table(rules)
@@ -100,5 +100,5 @@ def _answer(name: str, player: Player, rules: Rules, question: Callable[[Player]
 
 def _may_be_told(error: BaseException) -> bool:
     """Is it a plain refusal, such as of a view that lacks the history that a rival reads?"""
-    is_refusal = isinstance(error, MexitrainError) and not isinstance(error, Misplay)
+    is_refusal = isinstance(error, MexitrainError) and not isinstance(error, BotError)
     return is_refusal and error.__cause__ is None and os.sep not in str(error)

@@ -19,10 +19,10 @@ from ...errors import MexitrainError, shown
 from ...game.game import Game
 from ...game.rules import Rules
 from ...version import __version__
-from ..offer import MAX_QUEUE, Offer
+from ..offer import MAX_QUEUE, Registry
 from .guard import HostGuard
 from .page_routes import page_routes
-from .rivals import Rivals
+from .rivals import WorkerPool
 from .service import answer, describe_request_body, service_routes
 
 STATIC = Path(__file__).with_name("static")
@@ -34,7 +34,7 @@ _DESCRIPTION = (
 
 
 def create_app(
-    offer: Offer, max_games: int, host_names: Iterable[str] = (), max_queue: int = MAX_QUEUE
+    offer: Registry, max_games: int, host_names: Iterable[str] = (), max_queue: int = MAX_QUEUE
 ) -> FastAPI:
     # FastAPI's own docs pages load their scripts from a CDN.
     app = FastAPI(
@@ -45,7 +45,7 @@ def create_app(
         redoc_url=None,
     )
     app.add_middleware(HostGuard, names=tuple(host_names))
-    rivals = Rivals(offer, max_queue)
+    rivals = WorkerPool(offer, max_queue)
     app.include_router(service_routes(rivals))
     app.include_router(page_routes(rivals, max_games))
     # Windows may have another type on record, and a browser runs a module only with this one.
@@ -73,7 +73,7 @@ def create_app(
     return app
 
 
-def warm_up(offer: Offer) -> None:
+def warm_up(offer: Registry) -> None:
     """Compile or load the kernels that run between requests, where a wait would hold up every client."""
     players = [player for player in offer.players.values() if player.is_compiled]
     game = Game(Rules(rounds=1), seed=0)

@@ -9,14 +9,14 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel, Field
 
-from ...bots.player import Player
+from ...bots.bot import Bot
 from ...errors import MexitrainError
 from ...files import parse_json
 from ...game.view import View
-from ...game.view_document import ViewDocument
-from ...schema import Document
+from ...game.view_parsing import ViewSchema
+from ...schema import Schema
 from .guard import MAX_BODY_BYTES, read_body
-from .rivals import PATIENCE_SECONDS, Rivals, Unsuited
+from .rivals import PATIENCE_SECONDS, Unsuited, WorkerPool
 
 EXAMPLE_REQUEST = {
     "rival": "champion",
@@ -31,10 +31,10 @@ EXAMPLE_REQUEST = {
 }
 
 
-class MoveRequest(Document):
+class MoveRequest(Schema):
     """A position, and who is to play it."""
 
-    view: ViewDocument = Field(description="What the seat to move knows.")
+    view: ViewSchema = Field(description="What the seat to move knows.")
     rival: str = Field("champion", description="A name from GET /v1/rivals.")
 
 
@@ -88,10 +88,10 @@ _SCHEMAS = "#/components/schemas/"
 def view_schema() -> dict[str, Any]:
     """The JSON Schema of a view."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | ViewDocument.model_json_schema() | {"title": "View"}
+    return dialect | ViewSchema.model_json_schema() | {"title": "View"}
 
 
-def answer(player: Player, view: View) -> MoveAnswer:
+def answer(player: Bot, view: View) -> MoveAnswer:
     advice = player.advise(view)
     ranking = [
         RankedMove(move=str(move), score=_finite(score), **_given(uncertainty=_finite(error)))
@@ -121,7 +121,7 @@ def _check_has_a_move(view: View) -> None:
         raise MexitrainError(f"view.to_move: it is seat {view.to_move}'s turn. Send that seat's view")
 
 
-def service_routes(rivals: Rivals) -> APIRouter:
+def service_routes(rivals: WorkerPool) -> APIRouter:
     routes = APIRouter(prefix="/v1", generate_unique_id_function=lambda route: route.name)
     body = {"schema": {"$ref": f"{_SCHEMAS}MoveRequest"}, "example": EXAMPLE_REQUEST}
 
@@ -137,7 +137,7 @@ def service_routes(rivals: Rivals) -> APIRouter:
     async def choose_move(request: Request) -> MoveAnswer:
         """Ask a rival for its move in the view given. Nothing is kept between requests."""
         asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
-        name, view = rivals.offer.name_of(asked.rival), View.of(asked.view.to_snapshot())
+        name, view = rivals.offer.name_of(asked.rival), asked.view.to_view()
         _check_has_a_move(view)
         try:
             return await rivals.ask(name, view.rules, lambda player: answer(player, view))

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...bots.player import Player
+from ...bots.bot import Bot
 from ...game.checks import check_integer
-from ...game.game import Game
+from ...game.game import Game, from_the_start
 from ...game.notation import Move
 from ...game.record import Sitter, with_seating
 from ...game.view import View
@@ -24,7 +24,7 @@ class Seat(NamedTuple):
     """A rival's seat has its `player`, or else the reason for a `vacancy`. The person's has neither."""
 
     sitter: Sitter
-    player: Player | None = None
+    player: Bot | None = None
     vacancy: str | None = None
 
 
@@ -39,7 +39,7 @@ class _Round(NamedTuple):
     events: list[_Event]
 
 
-class Sitting:
+class Session:
     """It takes up `game` where it stands."""
 
     def __init__(self, game: Game, seats: Sequence[Seat]) -> None:
@@ -47,7 +47,7 @@ class Sitting:
         self.person = person_in(self._seating)
         self.replaced_by: str | None = None  # the key of the match that ended this one
         self.tabs: dict[int, str] = {}  # which tab went on from each step
-        self._game = game._from_the_start()
+        self._game = from_the_start(game)
         start = self._game.view(self.person)
         self._engines = [start.engine - index for index in range(start.rounds_left + 1)]
         self._rounds: list[_Round] = []

@@ -1,0 +1,144 @@
+"""A saved game keeps its seating, and any player can take a seat or give hints."""
+
+import json
+import shlex
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from mexitrain_env import Game, MexitrainError, Rules, load_bot
+from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.cli import players
+from tests.play.web.web import seated
+from tests.support import untrained_rival
+
+from .test_hint import TYPED
+from .test_play import SAVED, moves_of
+
+TABLE = ["play", "--seed", 3, "--players", 3]
+OWN_BOTS = """
+class Last:
+    def choose(self, view):
+        return view.legal_moves()[-1]
+
+greedy = Last
+
+class Tires(Last):
+    moves = 0
+    def choose(self, view):
+        self.moves += 1
+        return super().choose(view) if self.moves < 3 else 1 / 0
+
+class Cheat:
+    def choose(self, view):
+        return "knock"
+"""
+
+
+@pytest.fixture
+def own_bots(cli, monkeypatch):
+    Path("own_bots.py").write_text(OWN_BOTS)
+    monkeypatch.syspath_prepend(Path.cwd())
+    yield
+    sys.modules.pop("own_bots", None)
+
+
+def seating(path=SAVED):
+    return json.loads(Path(path).read_text())["seating"]
+
+
+def test_a_resumed_game_has_the_same_rivals_and_seat(cli):
+    match = [*TABLE, "--seat", 1, "--against", "Greedy-v1", "--against", "easy"]
+    cli(*match, "--save", "whole.json", typed=["1"] * 8)
+    assert cli(*match, typed=["1"] * 3).endswith(f"To go on: mexitrain play --resume {SAVED}\n")
+    assert seating() == [
+        {"name": "greedy", "rival": "greedy"},
+        {"name": "You"},
+        {"name": "easy", "rival": "easy", "checksum": load_bot("easy").checksum},
+    ]
+    assert "Seat" not in cli("play", "--resume", SAVED, typed=["1"] * 5)
+    assert SAVED.read_text() == Path("whole.json").read_text()
+    assert "Step 1 of" in (replay := cli("replay", SAVED, "--all")) and ": greedy (0) " in replay
+
+
+def test_a_change_of_seating_is_told_and_names_stay(cli):
+    record = seated(Game(Rules(players=3), 3), None, "greedy", "easy")
+    record["seating"][0]["name"] = "Ana\x1b[2J"
+    SAVED.write_text(json.dumps(record))
+    output = cli("play", "--resume", SAVED, "--seat", 2, "--against", "medium", "--against", "greedy")
+    assert "Seat 0 was played by 'easy', and now goes to 'medium'" in output and "Seat 1 was" not in output
+    assert "Ana [2J" in output
+    assert [sitter["name"] for sitter in seating()] == ["medium", "greedy", "Ana\x1b[2J"]
+
+
+def test_an_old_record_says_that_it_names_nobody(cli):
+    Game(seed=3).save(SAVED)
+    assert "names no players" in cli("play", "--resume", SAVED)
+    assert [sitter.get("rival") for sitter in seating()] == [None, "champion", "champion", "champion"]
+
+
+@pytest.mark.parametrize(
+    ("bot", "label"),
+    [
+        ("runs/v1.2", "v1.2"),
+        ("runs/v1.2/rival.safetensors", "v1.2"),
+        ("own_bots:Last", "Last"),
+        ("own_bots:greedy", "own greedy"),
+    ],
+)
+def test_an_own_rival_must_be_named_again_and_the_printed_command_does(cli, own_bots, bot, label):
+    save_rival("runs/v1.2/rival.safetensors", untrained_rival())
+    output = cli(*TABLE, "--against", "easy", "--against", bot, typed=["1"])
+    saved = SAVED.read_text()
+    refusal = cli("play", "--resume", SAVED, status=1)
+    assert f"'{label}' in seat 2" in refusal and "--against easy --against BOT" in refusal
+    assert SAVED.read_text() == saved
+    assert "was played by" not in cli(*shlex.split(output.split("To go on: mexitrain ")[1]), typed=["1"])
+    assert len(moves_of(0)) == 2
+
+
+def test_a_name_in_a_record_is_never_imported(cli, own_bots):
+    SAVED.write_text(json.dumps(seated(Game(Rules(players=2), 3), None, "own_bots:Last")))
+    assert "not on offer" in cli("play", "--resume", SAVED, status=1)
+    assert "own_bots" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("bot", "reason"), [("Tires", "raised ZeroDivisionError"), ("Cheat", "returned 'knock'")]
+)
+def test_a_rival_that_fails_stops_the_game_and_loses_none_of_it(cli, own_bots, bot, reason):
+    output = cli(*TABLE, "--against", f"own_bots:{bot}", typed=["1"] * 20, status=1)
+    assert f"own_bots:{bot} {reason}" in output and "Saved. To go on" in output
+    assert len(moves_of(1)) == output.count(f"{bot} (1) ") == (2 if bot == "Tires" else 0)
+    assert "now goes to 'easy'" in cli("play", "--resume", SAVED, "--against", "easy")
+
+
+def test_any_player_gives_hints_and_a_failed_hint_is_only_a_message(cli, own_bots):
+    assert "own_bots:Last would choose 12-7@m" in cli(
+        "play", "--seed", 3, "--hints-from", "own_bots:Last", typed=["h"]
+    )
+    output = cli(*TABLE, "--save", "b.json", "--hints-from", "own_bots:Cheat", typed=["h", "1"])
+    assert "returned 'knock'" in output and len(moves_of(0, "b.json")) == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["play", "--against", "v1.2", "--players", 2],
+        ["hint", "position.toml", "--bot", "v1.2"],
+        ["serve", "--port", 0, "--rival", "mine=v1.2"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_trust_and_a_normalizer_reach_the_zip(cli, monkeypatch, command):
+    def refuse(bot, **options):
+        raise MexitrainError(f"{bot} {options}")
+
+    zipfile.ZipFile("v1.2", "w").close()
+    Path("position.toml").write_text(TYPED)
+    monkeypatch.setattr(players, "load_bot", refuse)
+    assert "v1.2 {'trust': False, 'normalizer': None}" in cli(*command, status=1)
+    given = cli(*command, "--trust", "--normalizer", "a.pkl", status=1)
+    assert "v1.2 {'trust': True, 'normalizer': 'a.pkl'}" in given

@@ -1,0 +1,53 @@
+import dataclasses
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from mexitrain_env import Game, MexitrainError, load_bot
+from mexitrain_env.bots.compiled import CompiledBot
+from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.network_policy import bot_of
+from mexitrain_training.export import network_inputs
+from mexitrain_training.export.onnx_model import onnx_model
+from tests.support import DATA, untrained_rival
+from tests.training.export.support import RIVALS, views_for
+
+NORMALIZED = load_rival(DATA / "formats" / "rival-v2-normalized.safetensors")
+ALL = RIVALS | {
+    "champion": load_rival("champion"),
+    "normalized scorer": NORMALIZED,
+    "normalized mlp": dataclasses.replace(
+        untrained_rival(0, "planner", NORMALIZED.rules), normalizer=NORMALIZED.normalizer
+    ),
+}
+
+
+@pytest.mark.parametrize("rival", ALL.values(), ids=ALL)
+def test_onnxruntime_gives_the_rivals_scores(rival):
+    bot, session = bot_of("mine", rival), onnxruntime.InferenceSession(onnx_model(rival))
+    for view in views_for(rival, 300):
+        (scores,) = session.run(["scores"], {"inputs": network_inputs(bot, view)})
+        moves, expected = view.legal_moves(), dict(bot.rank(view))
+        if rival.layout:
+            scores = scores[0, [view.action_of(move) for move in moves]]
+        np.testing.assert_allclose(scores, [expected[move] for move in moves], atol=1e-4)
+
+
+def test_the_metadata_names_the_features_in_order():
+    rival = RIVALS["some_features"]
+    metadata = onnxruntime.InferenceSession(onnx_model(rival)).get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["features"]) == ["pips_shed", "legal", "hurried_gain", "chain_loss"]
+    assert json.loads(metadata["checksum"]) == rival.checksum
+    assert json.loads(metadata["export_version"]) == 1
+
+
+def test_network_inputs_refuses_what_has_none():
+    game = Game(seed=0)
+    with pytest.raises(MexitrainError, match="has no network"):
+        network_inputs(load_bot("greedy"), game.view(0))
+    with pytest.raises(MexitrainError, match="seat 0's turn"):
+        network_inputs(CompiledBot("any", RIVALS["move_scorer"]), game.view(1))
+    with pytest.raises(MexitrainError, match="2 players"):
+        network_inputs(CompiledBot("flat", RIVALS["basic"]), game.view(0))

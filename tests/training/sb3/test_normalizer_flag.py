@@ -1,0 +1,47 @@
+import json
+
+import pytest
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+from mexitrain_env import load_bot
+from mexitrain_env.bots.model_file import save_rival
+from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
+
+SMALL = ("--rounds", 1, "--matches", 4, "--json")
+
+
+@pytest.fixture(autouse=True)
+def zips(folder):
+    envs = VecNormalize(MexicanTrainVecEnv(4, observation="basic", opponents="random"))
+    model = MaskablePPO("MlpPolicy", envs, n_steps=8, batch_size=32, n_epochs=1, seed=0).learn(32)
+    for name in ("a.zip", "b.zip"):
+        model.save(name)
+    envs.save("statistics.pkl")
+
+
+def test_the_statistics_go_to_the_zip_that_they_are_given_for(cli):
+    scaled, raw = (load_bot("a.zip", normalizer=file).checksum for file in ("statistics.pkl", None))
+    assert scaled != raw
+    data = json.loads(cli("eval", "a.zip", "--normalizer", "statistics.pkl", *SMALL).stdout)
+    assert data["bot"] == {"name": "a.zip", "checksum": scaled} and "VecNormalize" not in str(data["notes"])
+
+    flag = ("--normalizer", "b.zip=statistics.pkl")
+    data = json.loads(cli("eval", "a.zip", "--baseline", "b.zip", *flag, *SMALL).stdout)
+    assert (data["bot"]["checksum"], data["baseline"]["bot"]["checksum"]) == (raw, scaled)
+    data = json.loads(cli("tournament", "a.zip", "b.zip", "--anchor", "b.zip", *flag, *SMALL).stdout)
+    assert {one["bot"]["name"]: one["bot"]["checksum"] for one in data["ratings"]} == {
+        "a.zip": raw,
+        "b.zip": scaled,
+    }
+    assert [note.split()[0] for note in data["notes"] if "VecNormalize" in note] == ["a.zip"]
+
+
+def test_statistics_with_no_clear_owner_or_use_are_refused(cli):
+    flag = ("--normalizer", "statistics.pkl")
+    assert "say whose it is" in cli("tournament", "a.zip", "b.zip", *flag, status=1).stderr
+    assert "given twice" in cli("eval", "a.zip", *flag, *flag, status=1).stderr
+    assert "unknown bot 'c.zip'" in cli("eval", "c.zip", *flag, status=1).stderr
+    save_rival("scaled.safetensors", load_bot("a.zip", normalizer="statistics.pkl").rival)
+    refusal = cli("train", "mlp", "--out", "run", "--set", "init=scaled.safetensors", status=1).stderr
+    assert "it rescales its observation" in refusal

@@ -1,0 +1,21 @@
+"""This package's step of `mexitrain compile`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env.bots.compiled import PackedBots
+from mexitrain_env.core.table import MAX_PLAYERS
+from mexitrain_env.game.rules import new_tables
+
+from .export import network_inputs
+from .selfplay.rollout import LEARNER, Rounds, advantages_of, play_rounds
+
+
+def use_kernels() -> None:
+    champion, game = load_bot("champion"), Game(seed=0)
+    network_inputs(champion, game.view(game.seat))
+    rounds = Rounds(new_tables(Rules(), 1), np.full((1, MAX_PLAYERS), LEARNER), np.zeros(1, np.int64))
+    decisions = play_rounds(PackedBots([champion]), rounds, threads=1).decisions
+    advantages_of(decisions, np.zeros(len(decisions), np.float32), gae_lambda=1.0)
