@@ -51,6 +51,18 @@ class EnvConfig:
     def layout(self) -> Layout:
         return Layout.of(self.observation, self.rules.players, self.rules.max_pip)
 
+    def spaces(self) -> tuple[spaces.Box, spaces.Discrete]:
+        """Return one seat's observation space and action space.
+
+        Each has the attribute `mexitrain`, which records the rules and the observation's name in JSON
+        types. Stable-Baselines3 writes a space's attributes into its zips, so a saved model says what it
+        was trained on. The action space keeps the record when a wrapper replaces the observation space.
+        """
+        pair = observation_box(self.layout), spaces.Discrete(self.layout.actions)
+        for space in pair:
+            vars(space)["mexitrain"] = {"rules": self.rules.to_dict(), "observation": self.observation}
+        return pair
+
     def caller(self, restarts: bool) -> Caller:
         return Caller(self.layout, self.episode, self.reward, self.skip_forced, restarts)
 

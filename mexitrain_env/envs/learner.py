@@ -22,7 +22,6 @@ from .config import (
     Options,
     check_position,
     check_replacement,
-    observation_box,
     rules_for,
     warn_of_substitute,
 )
@@ -63,8 +62,7 @@ class MexicanTrainEnv(League, gymnasium.Env):
         self.rules = rules = rules_for(MexicanTrainEnv, rules, rule_settings)
         settings = EnvConfig(rules, observation, episode, reward, skip_forced, on_illegal, render_mode)
         self.layout, self.render_mode = settings.layout, render_mode
-        self.observation_space = observation_box(self.layout)
-        self.action_space = gymnasium.spaces.Discrete(self.layout.actions)
+        self.observation_space, self.action_space = settings.spaces()
         seating = OpponentPool(rules, opponents, opponent_pool, weights, seat)
         self._learners = Learners(settings, seating, keeps_rounds=True)
         self._options = Options("game")
