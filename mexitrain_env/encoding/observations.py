@@ -33,6 +33,7 @@ from ..core.legal import legal_moves
 from ..core.match import engine_of
 from ..core.table import (
     DRAW,
+    KNOCK,
     MAX_MOVES,
     MAX_NUMBERS,
     MEXICAN,
@@ -181,7 +182,11 @@ _PLAY, _DRAW = KINDS.index("play"), KINDS.index("draw")
 
 @kernel
 def observe_history(table: Record, hand: Array, seat: int, log: Array, observation: Array) -> None:
-    rest = observation[write_basic(table, hand, seat, observation) :]
+    _write_history(table, seat, log, observation[write_basic(table, hand, seat, observation) :])
+
+
+@kernel
+def _write_history(table: Record, seat: int, log: Array, rest: Array) -> None:
     for index in range(len(rest)):
         rest[index] = 0
     events = stack_array(MAX_ROUND_MOVES, EVENT)
@@ -246,7 +251,19 @@ def observe(
 
 @kernel
 def observe_features(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
-    rows = observation[write_basic(table, hand, seat, observation) :]
+    _write_features(table, hand, seat, observation[write_basic(table, hand, seat, observation) :])
+
+
+@kernel
+def observe_full(table: Record, hand: Array, seat: int, log: Array, observation: Array) -> None:
+    start = write_basic(table, hand, seat, observation)
+    stop = start + (action_of(table, KNOCK) + 1) * FEATURE_COUNT
+    _write_features(table, hand, seat, observation[start:stop])
+    _write_history(table, seat, log, observation[stop:])
+
+
+@kernel
+def _write_features(table: Record, hand: Array, seat: int, rows: Array) -> None:
     for index in range(len(rows)):
         rows[index] = 0
     if seat != table.seat or table.phase == OVER:
@@ -263,6 +280,14 @@ def observe_features(table: Record, hand: Array, seat: int, _log: Array, observa
             row[column] = source[column]
 
 
+def _feature_parts(sizes: Sizes) -> dict[str, tuple[int, ...]]:
+    return {"moves": (sizes.actions, FEATURE_COUNT)}
+
+
+def _history_parts(sizes: Sizes) -> dict[str, tuple[int, ...]]:
+    return {"history": (ROWS_PER_TILE * sizes.tiles, len(HISTORY_COLUMNS)), "history_cut": (1,)}
+
+
 OBSERVERS = {
     "planner": Observer(
         observe_planner,
@@ -270,14 +295,19 @@ OBSERVERS = {
         columns=tuple(PLANNER_FEATURES),
     ),
     "basic": Observer(observe_basic, lambda _: {}, bounds=(0.0, FEATURE_LIMIT)),
-    "features": Observer(
-        observe_features, lambda sizes: {"moves": (sizes.actions, FEATURE_COUNT)}, columns=FEATURES
-    ),
+    "features": Observer(observe_features, _feature_parts, columns=FEATURES),
     "history": Observer(
         observe_history,
-        lambda sizes: {"history": (ROWS_PER_TILE * sizes.tiles, len(HISTORY_COLUMNS)), "history_cut": (1,)},
+        _history_parts,
         bounds=(0.0, MAX_NUMBERS - 1.0),
         columns=HISTORY_COLUMNS,
+        reads_history=True,
+    ),
+    "full": Observer(
+        observe_full,
+        lambda sizes: _feature_parts(sizes) | _history_parts(sizes),
+        bounds=(-FEATURE_LIMIT, MAX_NUMBERS - 1.0),
+        columns=FEATURES,
         reads_history=True,
     ),
 }

@@ -74,3 +74,16 @@ def test_each_named_slice_holds_what_the_view_says(rules, seed):
                 assert [
                     decode_move(move_for_action(view.state.tables, one)) for one in actions
                 ] == view.legal_moves()
+
+
+@examples(10)
+@given(any_rules(), seeds)
+def test_full_is_features_and_then_the_slices_of_history(rules, seed):
+    layout, history = (Layout(kind, rules.players, rules.max_pip) for kind in ("full", "history"))
+    assert list(layout.slices)[-3:] == ["moves", "history", "history_cut"]
+    for made, game in enumerate(random_play(Game(rules, seed, only_round=0), seed)):
+        view = game.view(game.seat if made % 3 and not game.over else made % rules.players)
+        moves_made = view.observe("history")[0][history.slices["history"].start :]
+        full = view.observe("full")[0]
+        assert np.array_equal(full, np.concatenate([view.observe("features")[0], moves_made]))
+        assert layout.bounds[0] <= full.min() and full.max() <= layout.bounds[1]
