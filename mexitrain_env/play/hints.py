@@ -1,4 +1,4 @@
-"""A player's advice, as the terminal and the page show it."""
+"""A player's advice, in the words that the terminal and the page show."""
 
 from __future__ import annotations
 
@@ -10,30 +10,55 @@ from ..bots.bot import Advice
 from ..game.notation import Move
 
 _SHARES = "A percentage is how strongly it prefers that move to the others. It is not a chance of winning."
-_ERRORS = "The ± gives a 95% interval."
+_PIPS = "Each figure is the ground that you can expect to lose to the other players in this round."
+_DOUBT = '"Perhaps" marks a move that may be just as good.'
 
 
 class Hint(NamedTuple):
-    figures: list[tuple[Move, str]]  # best first
+    """A hint, ready to show.
+
+    Attributes:
+        figures: Each legal move with its rating, best first.
+        meaning: What the ratings mean, in a sentence or two.
+        belief: What the adviser believes about the hidden tiles, if it says.
+    """
+
+    figures: list[tuple[Move, str]]
     meaning: str
     belief: str | None
 
 
 def hint_from(advice: Advice, names: Sequence[str] | None = None) -> Hint:
-    """With `names`, the belief calls each seat by its name."""
+    """Put a player's advice into words.
+
+    Args:
+        advice: The advice. Scores that come with errors are a search's, and are read as pips.
+        names: A name for each seat, to use in the belief in place of the seat's number.
+
+    Returns:
+        The hint.
+    """
     belief = advice.belief
     if belief and names:
         belief = re.sub(rf"\b[Ss]eat ([0-{len(names) - 1}])\b", lambda seat: names[int(seat[1])], belief)
-    moves = [move for move, _ in advice.moves]
+    moves, scores = zip(*advice.moves, strict=True)
     if advice.shares is not None:
-        return Hint(list(zip(moves, map(_percent, advice.shares), strict=True)), _SHARES, belief)
-    errors = advice.errors or [None] * len(moves)
-    figures = [
-        (move, f"{score:z.1f}" + (f" ± {error:.1f}" if error else ""))
-        for (move, score), error in zip(advice.moves, errors, strict=True)
-    ]
-    return Hint(figures, f"{advice.meaning} {_ERRORS}" if any(errors) else advice.meaning, belief)
+        figures, meaning = list(map(_percent, advice.shares)), _SHARES
+    elif advice.errors is not None:
+        others = zip(scores[1:], advice.errors[1:], strict=True)
+        figures = ["best", *(_pips_worse(scores[0] - score, error or 0.0) for score, error in others)]
+        meaning = f"{_PIPS} {_DOUBT}" if any(figure.startswith("perhaps") for figure in figures) else _PIPS
+    else:
+        figures, meaning = [f"{score:z.1f}" for score in scores], advice.meaning
+    return Hint(list(zip(moves, figures, strict=True)), meaning, belief)
 
 
 def _percent(share: float) -> str:
     return "<1%" if share < 0.005 else f"{share:.0%}"
+
+
+def _pips_worse(gap: float, error: float) -> str:
+    pips = round(gap)
+    if pips < 1:
+        return "about as good"
+    return f"{'about' if gap > error else 'perhaps'} {pips} pip{'s' * (pips > 1)} worse"
