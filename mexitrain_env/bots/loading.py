@@ -1,18 +1,13 @@
-"""The one resolver: from a name, a path or a `module:attribute` to a player.
-
-Players that are named as `module:attribute`. This runs code, so it is only for names that a user gave.
-"""
+"""Loads a player from a name, a path or `module:attribute`."""
 
 from __future__ import annotations
 
-import functools
 import importlib
 import os
 import pkgutil
 import re
 import sys
 from collections.abc import Callable
-from importlib import resources
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,75 +19,84 @@ from .chooser import Chooses, as_bot
 from .compiled import HEURISTICS, CompiledBot
 from .faults import FAULTS, describe_fault
 from .model import Model
-from .run_folder import BEST_RIVAL
+from .network_policy import bot_of, shipped_bot
+from .run_folder import BEST_RIVAL, main_policy
 
 BotLike: TypeAlias = PathLike | Chooses | Callable[[], Chooses]
 
-# A plain name means this version for good: a stronger bot will get a name of its own.
+# A plain name always means this version. A stronger bot will get a name of its own.
 PLAIN_NAMES = {"random": "random-v1", "greedy": "greedy-v1", "strategist": "strategist-v1"}
 SHIPPED_RIVALS = ("easy", "medium", "champion")
+BUILT_IN = (*PLAIN_NAMES, *SHIPPED_RIVALS, "grandmaster")
+
+_IMPORT_PATH = re.compile(r"(?:[\w.]+|.+\.py):[\w.]+")
 
 
-def _shipped(name: str) -> Bot:
-    with resources.as_file(resources.files("mexitrain_checkpoints") / f"{name}.safetensors") as path:
-        return _read(path, name, False, None)
+def load_bot(
+    bot: PathLike,
+    seed: int | None = None,
+    *,
+    trust: bool = False,
+    normalizer: Any = None,
+    temperature: float = 0.0,
+) -> Bot:
+    """Load a player by its name or path.
 
+    Never pass a name that came from a record or a request, because `module:attribute` imports that module.
 
-def _grandmaster() -> Bot:
-    from .search import Grandmaster  # It loads other bots from here.
+    Args:
+        bot: A built-in name such as `"champion"` or `"grandmaster:budget=50000"`; the path of a rival file,
+            an ONNX export, a MaskablePPO zip (with or without `.zip`), a run folder or an SB3
+            `CheckpointCallback` folder; or `module:attribute`. A built-in name wins over a path, so write
+            `./champion` for a folder of that name.
+        seed: The seed of the random stream that the player's `choose` draws from.
+        trust: Whether a zip with a custom policy may run the code inside it.
+        normalizer: The `VecNormalize` or Gymnasium `NormalizeObservation` wrapper that a zip was trained
+            under, or the file that the wrapper was pickled to.
+        temperature: If above 0, the player samples from the softmax of its scores divided by this.
 
-    return Grandmaster()
+    Returns:
+        The player. If its file records the rules that it was trained under, they are its `recorded_rules`.
 
-
-_MAKERS: dict[str, Callable[[], Bot]] = {
-    **{name: functools.partial(CompiledBot, versioned) for name, versioned in PLAIN_NAMES.items()},
-    **{name: functools.partial(_shipped, name) for name in SHIPPED_RIVALS},
-    "grandmaster": _grandmaster,
-}
-BUILT_IN = tuple(_MAKERS)
-
-
-def load_bot(bot: PathLike, seed: int | None = None, *, trust: bool = False, normalizer: Any = None) -> Bot:
-    """Load a built-in bot, a rival file, a run folder, a MaskablePPO zip, an ONNX file or `module:attribute`.
-
-    A built-in name comes first: write `./champion` for a folder of that name. `trust` lets a zip run the
-    code inside it. `normalizer` is the VecNormalize that a zip was trained under, or its file.
-    Never pass a name that came from a record or a request: `module:attribute` imports that module.
+    Raises:
+        MexitrainError: If the name is unknown, the file is damaged or of another kind, or a zip needs
+            `trust` or a `normalizer` that was not given.
     """
     if not isinstance(bot, str | os.PathLike):
         raise MexitrainError(
             f"a bot is a name or a path, not {shown(bot)}. Choose from: {', '.join(BUILT_IN)}"
         )
     check_switch("trust", trust)
-    name = bot.strip().lower() if isinstance(bot, str) else ""
-    if not (name in HEURISTICS or name in _MAKERS or names_code(bot)):
-        player = _read(_file_of(bot), os.fspath(bot), trust, normalizer)
+    name = os.fspath(bot)
+    if path := file_of(bot):
+        player = _read_file(path, name, trust, normalizer)
+    elif not (is_built_in(bot) or names_code(bot)):
+        raise _not_found(name)
     elif normalizer is not None:
         raise MexitrainError(f"{bot}: takes no normalizer. Give one only with a MaskablePPO zip")
-    elif name in HEURISTICS:
-        player = CompiledBot(name)
-    elif name in _MAKERS:
-        player = _MAKERS[name]()
+    elif is_built_in(bot):
+        player = _built_in(name)
     else:
-        player = as_bot(import_attribute(str(bot).strip()), str(bot).strip())
+        player = as_bot(_import_attribute(name.strip()), name.strip())
+    player = _sampling(player, temperature)
     if seed is not None:
         player.reseed(check_seed(seed))
     return player
 
 
-def resolve(bot: BotLike, trust: bool = False, normalizer: Any = None) -> Bot:
-    """As `load_bot`, but it also takes a player, an object with `choose(view)`, or what makes one."""
+def resolve(bot: BotLike, trust: bool = False, normalizer: Any = None, temperature: float = 0.0) -> Bot:
+    """Like `load_bot`, but also take a player, an object with `choose(view)`, or a factory of one."""
     if isinstance(bot, str | os.PathLike):
-        return load_bot(bot, trust=trust, normalizer=normalizer)
+        return load_bot(bot, trust=trust, normalizer=normalizer, temperature=temperature)
     if normalizer is not None:
         raise MexitrainError(
             f"{shown(bot)} takes no normalizer here. Give it with a zip's path, or to as_policy"
         )
-    return as_bot(bot)
+    return _sampling(as_bot(bot), temperature)
 
 
 def load_rival(bot: PathLike) -> Model:
-    """The network behind a name or a path, in the form that a rival file holds."""
+    """Return the `Model` behind a name or a path, and refuse a player that has none."""
     player = load_bot(bot)
     if player.model is None:
         fault = "is hand-written and has no network" if player.is_compiled else "is not a plain network"
@@ -100,36 +104,77 @@ def load_rival(bot: PathLike) -> Model:
     return player.model
 
 
-def _read(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
-    from .readers import read_bot  # Slow to import, and a table of heuristic bots never needs it.
-
-    return read_bot(path, name, trust, normalizer)
-
-
-def _file_of(bot: PathLike) -> Path:
-    path = Path(bot)
-    if os.path.isdir(path) and os.fspath(bot):
-        if not os.path.exists(path / BEST_RIVAL):
-            raise MexitrainError(
-                f"{path}: has no {BEST_RIVAL}. Give a run folder that has saved a checkpoint"
-            )
-        return path / BEST_RIVAL
-    if not os.path.isfile(path):
-        raise MexitrainError(
-            f"{unknown_name('bot', os.fspath(bot), BUILT_IN)}; or give the path of a file that exists"
-        )
-    return path
-
-
-_IMPORT_PATH = re.compile(r"(?:[\w.]+|.+\.py):[\w.]+")
+def is_built_in(bot: object) -> bool:
+    """Return whether this is a built-in player's name, with or without a setting after it."""
+    if not isinstance(bot, str):
+        return False
+    name, colon, setting = _split_setting(bot)
+    # Without "=", a name such as `easy:Player` is an attribute of the user's own module.
+    return name in (*BUILT_IN, *HEURISTICS) and (not colon or "=" in setting)
 
 
 def names_code(bot: object) -> bool:
-    """Would loading this name import a module?"""
+    """Return whether loading this name would import a module."""
     return isinstance(bot, str) and not os.path.exists(bot) and bool(_IMPORT_PATH.fullmatch(bot.strip()))
 
 
-def import_attribute(name: str) -> Any:
+def file_of(bot: PathLike) -> Path | None:
+    """Return the file that `load_bot` reads for a path, or None if the name leads to no file."""
+    name = os.fspath(bot)
+    if not name or is_built_in(bot) or names_code(bot):
+        return None
+    if os.path.isdir(name) and (path := main_policy(Path(name))):
+        return path
+    # SB3's `model.save(name)` adds the suffix, and its `load` finds the file without it.
+    return next((Path(path) for path in (name, f"{name}.zip") if os.path.isfile(path)), None)
+
+
+def import_from(folder: str) -> None:
+    """Put a folder on `sys.path`. Unlike `python -m`, an installed command leaves out the current one."""
+    if os.path.abspath(folder) not in sys.path:
+        sys.path.insert(0, os.path.abspath(folder))
+    importlib.invalidate_caches()
+
+
+def _sampling(player: Bot, temperature: float) -> Bot:
+    """The default of 0 keeps any temperature that the player already has."""
+    return player if temperature == 0 else player.with_temperature(temperature)
+
+
+def _not_found(name: str) -> MexitrainError:
+    if os.path.isdir(name):
+        return MexitrainError(
+            f"{name}: has no {BEST_RIVAL} and no SB3 checkpoint. Give a run folder that has saved one"
+        )
+    return MexitrainError(f"{unknown_name('bot', name, BUILT_IN)}; or give the path of a file that exists")
+
+
+def _split_setting(bot: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in bot.lower().partition(":"))
+
+
+def _built_in(bot: str) -> Bot:
+    name, _, setting = _split_setting(bot)
+    if name == "grandmaster":
+        from .search import Grandmaster  # It is slow to import, and most programs never need it.
+
+        return Grandmaster(budget=_budget_in(setting)) if setting else Grandmaster()
+    if setting:
+        raise MexitrainError(f"{name} takes no settings, so leave out {shown(setting)}")
+    return shipped_bot(name) if name in SHIPPED_RIVALS else CompiledBot(PLAIN_NAMES.get(name, name))
+
+
+def _budget_in(setting: str) -> int:
+    from ..schema import Count, Schema  # Pydantic is slow to import.
+
+    class Settings(Schema):
+        budget: Count
+
+    key, _, value = setting.partition("=")
+    return Settings.read({key: value}, "grandmaster").budget
+
+
+def _import_attribute(name: str) -> Any:
     path, _, attribute = name.rpartition(":")
     folder, module = os.path.split(path.removesuffix(".py"))
     import_from(folder)
@@ -142,8 +187,35 @@ def import_attribute(name: str) -> Any:
         ) from error
 
 
-def import_from(folder: str) -> None:
-    """Unlike `python -m`, an installed command does not look in the current folder by itself."""
-    if os.path.abspath(folder) not in sys.path:
-        sys.path.insert(0, os.path.abspath(folder))
-    importlib.invalidate_caches()
+def _read_file(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
+    # The readers are slow to import, and a table of heuristic bots never needs them.
+    from .model_file import read_rival
+    from .onnx import read_onnx
+
+    kind = _kind_of(path)
+    if kind == "zip":
+        # A zip needs torch, so the training package reads it. This package never imports that one.
+        return pkgutil.resolve_name("mexitrain_training.sb3.zip_file:read_zip")(path, name, trust, normalizer)
+    player = read_onnx(path, name) if kind == "onnx" else bot_of(name, read_rival(path))
+    if normalizer is not None:
+        raise MexitrainError(
+            f"{name}: takes no normalizer: an exported file holds the statistics that it was exported with. "
+            "Give one only with a MaskablePPO zip"
+        )
+    return player
+
+
+def _kind_of(path: Path) -> str:
+    """Tell a file's format by its first bytes, or else by its suffix, so that the right reader refuses it."""
+    try:
+        with open(path, "rb") as file:
+            start = file.read(9)
+    except OSError:
+        start = b""
+    if start[8:] == b"{" and not any(start[4:8]):  # the length of a JSON header, and its first character
+        return "safetensors"
+    if start.startswith(b"PK\3\4"):
+        return "zip"
+    if start.startswith(b"\x08"):  # protobuf's first field, which is ONNX's version
+        return "onnx"
+    return path.suffix.lower().removeprefix(".")

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 
 from ..core.table import Array
-from ..encoding.feature_names import FEATURES
+from ..encoding.feature_names import FEATURES, PLANNER_FEATURES
 from ..encoding.layout import Layout
 from ..encoding.observations import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
 from ..game.rules import Rules
-from .layouts import check_fit, layout_at, layout_of_size
+from .layouts import check_fit, layout_at
 from .mlp import MAX_LAYERS, MAX_WIDTH
 
 
@@ -120,7 +120,16 @@ class Model:
         """Of the whole observation that it reads. A move scorer with no normalizer reads none."""
         if self.observation:
             return layout_at(self.rules, self.observation)
-        return layout_of_size(len(self.normalizer.mean)) if self.normalizer else None
+        layouts = (layout_at(self.rules, observation) for observation in OBSERVERS)
+        size = len(self.normalizer.mean) if self.normalizer else None
+        return next((layout for layout in layouts if layout.size == size), None)
+
+    @property
+    def reads(self) -> str:
+        """The name of the observation that it reads, or of the smallest one that holds its features."""
+        if self.layout is not None:
+            return self.layout.observation
+        return "planner" if set(self.features) <= set(PLANNER_FEATURES) else "features"
 
     @functools.cached_property
     def checksum(self) -> str:

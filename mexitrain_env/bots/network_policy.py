@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -44,12 +45,22 @@ class NormalizedModel(NetworkPolicy):
         self.model, self.checksum, self.trained_for = rival, rival.checksum, rival.rules
 
 
-def bot_of(name: str, rival: Model) -> Bot:
-    return (
-        NormalizedModel(name, rival, rival.layout)
-        if rival.normalizer and rival.layout
-        else CompiledBot(name, rival)
-    )
+def bot_of(name: str, model: Model) -> Bot:
+    """Return the player for a model. It records the model's rules."""
+    bot = NormalizedModel(name, model, model.layout) if model.normalizer and model.layout else None
+    player = bot or CompiledBot(name, model)
+    player.observation, player.recorded_rules = model.reads, model.rules
+    return player
+
+
+def shipped_bot(name: str) -> Bot:
+    """Load `easy`, `medium` or `champion`. They play under any rules, so they record none."""
+    from .model_file import read_rival  # It is slow to import, and heuristic bots never need it.
+
+    with resources.as_file(resources.files("mexitrain_checkpoints") / f"{name}.safetensors") as path:
+        player = bot_of(name, read_rival(path))
+    player.recorded_rules = None
+    return player
 
 
 def _run_rival(rival: Model, layout: Layout, observations: Array, masks: Array) -> Array:

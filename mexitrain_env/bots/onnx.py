@@ -45,6 +45,7 @@ class OnnxPolicy(NetworkPolicy):
     def __init__(self, content: bytes, layout: Layout, rules: Rules, name: str, checksum: str) -> None:
         super().__init__(_Session(content), layout, name)
         self.content, self.trained_for, self.checksum = content, rules, checksum
+        self.recorded_rules = rules
 
 
 def read_onnx(path: PathLike, name: str) -> Bot:
