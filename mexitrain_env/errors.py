@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# Control codes, line separators, overrides of the text's direction, and bytes that were not valid text.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class MexitrainError(ValueError):
-    """Bad input. The message names the cause and the fix."""
+    """Raised for bad input. Its message is one printable line that names the cause and the fix."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class IllegalMove(MexitrainError):
-    """A move or an action that the rules do not allow now. The game is left as it was."""
+    """Raised for a move or an action that the rules do not allow now. The game is left unchanged."""
 
 
 def missing_extra(task: str, extra: str) -> MexitrainError:
-    """The error for a task whose optional dependencies are not installed."""
+    """Return the error for a task whose optional dependencies are not installed."""
     return MexitrainError(
         f"{task} needs the '{extra}' extra. "
         f'Run pip install "mexitrain[{extra}]", or in a clone: pip install ".[{extra}]"'
@@ -23,7 +30,7 @@ def missing_extra(task: str, extra: str) -> MexitrainError:
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> MexitrainError:
-    """The error for a mistyped name: it gives the nearest valid one, and lists them all."""
+    """Return the error for a mistyped name, which suggests the nearest known name and lists them all."""
     names = list(known)
     nearest = difflib.get_close_matches(
         name[:80] if isinstance(name, str) else shown(name), names, n=1, cutoff=0.5
@@ -33,7 +40,7 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> MexitrainErro
 
 
 def shown(value: object) -> str:
-    """A value as a message quotes it: on one line, and cut when it is long."""
+    """Quote a value for a message, on one line and cut to 60 characters."""
     try:
         text = " ".join(repr(value).split())
     except ValueError:  # Python refuses to print an integer of thousands of digits.
@@ -41,3 +48,8 @@ def shown(value: object) -> str:
     except RecursionError:
         return "a deeply nested value"
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def printable(text: object) -> str:
+    """Escape whatever a terminal would obey in a user's text, such as the colour codes in a file's name."""
+    return _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], str(text))

@@ -1,4 +1,4 @@
-"""Reading files as people save them, and writing files so that a crash loses nothing."""
+"""Reading users' files within stated limits, and writing files without losing what was there."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import contextlib
 import errno
 import json
 import os
+import re
 import stat
-import tempfile
 import tomllib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,11 +22,22 @@ MAX_TEXT_BYTES = 2_000_000
 MAX_NESTING = 16
 MAX_DIGITS = 100
 
-# The name of a file that `write_atomically` was killed in the middle of.
+# A glob for the temporary file that `write_atomically` leaves behind if its process is killed.
 HALF_WRITTEN = f".{'[0-9a-f]' * 32}.partial"
+
+_HEAD_BYTES = 65_536
+
+# A string that is never closed matches too, so the search never backtracks.
+_TOML_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}'''
+    r"|'''(?:[^']|'(?!''))*+'{0,5}"
+    r"""|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*'?|#.*"""
+)
+_TOML_DEEP_KEY = re.compile(rf"(?:\.[\w \t-]++){{{MAX_NESTING}}}")
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
+    """Read a file, and raise a MexitrainError if it is unreadable, empty or over `limit` bytes."""
     _check_path(path)
     try:
         with open(path, "rb") as file:
@@ -41,15 +52,17 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def read_json(path: PathLike) -> Any:
+    """Read a JSON file in UTF-8 or UTF-16. Any fault raises a MexitrainError that names the file."""
     return parse_json(read_bytes(path, MAX_TEXT_BYTES), str(path))
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
+    """Read a TOML file in UTF-8 or UTF-16. Any fault raises a MexitrainError that names the file."""
     return parse_toml(_decode(read_bytes(path, MAX_TEXT_BYTES), str(path)), str(path))
 
 
 def parse_json(content: bytes, source: str) -> Any:
-    """`source` says in messages where the content came from."""
+    """Parse JSON, refusing repeated keys and deep nesting. `source` names the content in errors."""
     text = _decode(content, source)
     try:
         return _shallow(json.loads(text, object_pairs_hook=_without_repeats, parse_int=_short_integer))
@@ -58,16 +71,24 @@ def parse_json(content: bytes, source: str) -> Any:
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Parse TOML, refusing deep nesting. `source` names the text in errors."""
     try:
+        # tomllib needs memory in proportion to the square of a dotted key's length, so look first.
+        if _TOML_DEEP_KEY.search(_TOML_STRING_OR_COMMENT.sub("_", text)):
+            raise RecursionError
         return _shallow(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise _unreadable(source, "TOML", error) from None
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
-    """Afterwards the file is either whole and new, or as it was before. It keeps its permissions.
+    """Write a file so that a crash leaves either the whole new content or the old one.
 
-    A symbolic link is followed. A pipe or a device cannot be replaced, so it is written to.
+    The file keeps its permissions, missing folders are made, and a symbolic link is followed.
+    A pipe or a device cannot be replaced, so it is written to.
+
+    Raises:
+        MexitrainError: If the file cannot be written.
     """
     with _writing(path):
         target, old = _destination(path)
@@ -76,7 +97,7 @@ def write_atomically(path: PathLike, content: bytes) -> None:
                 stream.write(content)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.parent / f".{uuid.uuid4().hex}.partial"
+        partial = _temporary_name(target.parent)
         try:
             with open(partial, "wb") as file:
                 if old:
@@ -90,10 +111,54 @@ def write_atomically(path: PathLike, content: bytes) -> None:
 
 
 def check_writable(path: PathLike) -> None:
-    """Refuse now, before long work, what `write_atomically` would refuse after it. Nothing is left behind."""
+    """Raise now, before long work, if `write_atomically` would refuse this path. No file is left behind."""
     with _writing(path):
         if target := _destination(path)[0]:
-            tempfile.TemporaryFile(dir=next(folder for folder in target.parents if folder.exists())).close()
+            # On Windows, `tempfile` takes a denied write for a name clash, and retries for hours.
+            probe = _temporary_name(next(folder for folder in target.parents if folder.exists()))
+            probe.touch(exist_ok=False)
+            probe.unlink()
+
+
+def check_output(
+    path: PathLike,
+    *,
+    force: bool = False,
+    sources: Iterable[PathLike] = (),
+    is_earlier_output: Callable[[bytes], object] | None = None,
+) -> None:
+    """Check, before a command does its work, that writing its output to `path` would lose nothing.
+
+    Args:
+        path: Where the output will go. A pipe, a device or an empty file holds nothing to lose.
+        force: Whether the user gave `--force`, which allows any file but a source to be replaced.
+        sources: The files that the command reads.
+        is_earlier_output: Given the first 64 kB of the file at `path`, says whether it is an earlier output
+            of the same kind, which may be replaced. Without it, any existing file needs `force`.
+
+    Raises:
+        MexitrainError: If the path cannot be written, or holds a file that must be kept.
+    """
+    check_writable(path)
+    with _writing(path):
+        target, old = _destination(path)
+        if target is None or old is None:
+            return
+        if any(os.path.exists(source) and target.samefile(source) for source in sources):
+            raise MexitrainError(f"{path}: is the file being read. Choose another name for the output")
+        if force or not old.st_size:
+            return
+        fault = "already exists"
+        if is_earlier_output:
+            with open(target, "rb") as file:
+                if is_earlier_output(file.read(_HEAD_BYTES)):
+                    return
+            fault += ", and is not an earlier output of this kind"
+    raise MexitrainError(f"{path}: {fault}. Choose another name, or add --force to replace it")
+
+
+def _temporary_name(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.partial"
 
 
 @contextlib.contextmanager
@@ -107,7 +172,7 @@ def _writing(path: PathLike) -> Iterator[None]:
 
 
 def _destination(path: PathLike) -> tuple[Path | None, os.stat_result | None]:
-    """The plain file to make or replace, or None for a stream; and what is there now."""
+    """Return the regular file to write, or None for a stream, and the status of what is there now."""
     target = Path(os.path.realpath(path))
     try:
         old = os.stat(Path(path))
@@ -117,13 +182,13 @@ def _destination(path: PathLike) -> tuple[Path | None, os.stat_result | None]:
         raise OSError(errno.EISDIR, "It is a folder")
     if not os.access(path, os.W_OK):
         raise OSError(errno.EACCES, "It is write-protected")
-    # Such a name stands for a file that is already open, as after `> log`, which a new one would not be.
+    # These names stand for a file that is already open, as after `> log`. Replacing it would detach it.
     is_open = os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/"))
     return (target if stat.S_ISREG(old.st_mode) and not is_open else None), old
 
 
 def _copy_permissions(old: os.stat_result, path: Path) -> None:
-    """As far as this user and this file system can."""
+    """Copy the owner and the mode, as far as this user and this file system allow."""
     if hasattr(os, "chown"):
         for owner in ((-1, old.st_gid), (old.st_uid, -1)):
             with contextlib.suppress(OSError):
@@ -133,7 +198,7 @@ def _copy_permissions(old: os.stat_result, path: Path) -> None:
 
 
 def _check_path(path: Any) -> None:
-    """`open` would take a number as a file descriptor, and close it."""
+    """Refuse what is not a path. `open` would take a number as a file descriptor, and close it."""
     with contextlib.suppress(TypeError, UnicodeError):
         if b"\0" not in os.fsencode(path):
             return

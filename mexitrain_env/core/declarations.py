@@ -27,7 +27,9 @@ def _rule(title: str, help: str, **more: Any) -> Any:
 @dataclasses.dataclass(frozen=True)
 class DeclaredRules:
     players: int = _rule("Players", "Seats at the table, 2 to 8.", default=4)
-    max_pip: int = _rule("Set", "The set's highest number: 6, 9, 12, 15 or 18.", default=12)
+    max_pip: int = _rule(
+        "Set", "The set's highest number: 6, 9, 12, 15 or 18, or 2 to 5 with a hand size.", default=12
+    )
     hand_size: int | None = _rule(
         "Tiles each", "Tiles dealt to each seat. By default, the usual number.", default=None
     )

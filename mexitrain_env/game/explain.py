@@ -1,11 +1,12 @@
-"""Why a move was refused, in words. The kernels decide; this only finds the reason."""
+"""Explanations for people: why a move is illegal, and how a round began."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..errors import IllegalMove
 from .notation import Move, Tile, Train
+from .retracing import replay_history
 from .view import View
 
 
@@ -61,3 +62,45 @@ def _against_play(view: View, tile: Tile, train: Train, name: Callable[[Train], 
     if tile.high_first() not in view.hand:
         return f"it does not hold the {tile.high_first()}"
     return f"{name(train)} ends in {ends[train]}"
+
+
+def draws_for_engine(view: View) -> list[int]:
+    """Count the tiles that each seat drew in search of the engine, under `dealt_engine`.
+
+    Args:
+        view: Any seat's view at any point of the round, with its history. The draw is public.
+
+    Returns:
+        A count for each seat, which includes the engine itself. All are 0 if a seat was dealt the engine.
+    """
+    players = view.rules.players
+    drawn = replay_history(view.state)[1] if view.rules.dealt_engine else 0
+    return [len(range((seat - view.round) % players, drawn, players)) for seat in range(players)]
+
+
+def deal_in_words(view: View, names: Sequence[str]) -> str | None:
+    """Tell who laid the engine and, if nobody was dealt it, how many tiles each seat drew for it.
+
+    Args:
+        view: Any seat's view at any point of the round, with its history.
+        names: A name for each seat. The text is in the past tense, so "You" fits too.
+
+    Returns:
+        Whole sentences, or None without `dealt_engine`.
+    """
+    if view.engine_laid_by is None:
+        return None
+    starter, draws = names[view.engine_laid_by], draws_for_engine(view)
+    if not any(draws):
+        return f"{starter} laid the engine."
+    order = [(view.round + place) % len(draws) for place in range(len(draws))]
+    shares = [f"{names[seat]} drew {counted(draws[seat], 'tile')}" for seat in order if draws[seat]]
+    return (
+        f"Nobody was dealt the {view.engine}-{view.engine}, so the players drew for it in turn "
+        f"and kept what they drew: {', '.join(shares)}. {starter} found it and laid the engine."
+    )
+
+
+def counted(count: int, thing: str) -> str:
+    """Return a count with its noun, such as "1 tile" or "3 tiles"."""
+    return f"{count} {thing}{'' if count == 1 else 's'}"

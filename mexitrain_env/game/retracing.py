@@ -9,9 +9,23 @@ import numpy as np
 from ..core.jit import kernel
 from ..core.legal import is_allowed, is_legal
 from ..core.match import deal, engine_of
-from ..core.table import CHAIN, DRAW, Array, Record, all_numbers, deck_size, is_play, make_tile
+from ..core.table import (
+    CHAIN,
+    DRAW,
+    MAX_NUMBERS,
+    MAX_PLAYERS,
+    MAX_TILES,
+    Array,
+    Record,
+    all_numbers,
+    deck_size,
+    is_play,
+    make_tile,
+)
 from ..core.turn import apply_move, wanted_numbers
 from .kernels import near_end_first
+from .rules import copy_of
+from .state import InfoState
 
 MOVE_SEEN = np.dtype(
     [
@@ -28,6 +42,13 @@ def moves_seen(movers: Sequence[int], moves: Sequence[int]) -> Array:
     seen = np.zeros(len(moves), MOVE_SEEN)
     seen["seat"], seen["move"] = movers, moves
     return seen
+
+
+def replay_history(state: InfoState) -> tuple[Array, int]:
+    """Return a MOVE_SEEN record for each move of a view's history, and the tiles drawn for the engine."""
+    seen = moves_seen(state.known_movers(), state.moves)
+    hands, deck = np.zeros((MAX_PLAYERS, MAX_NUMBERS), np.int32), np.zeros(MAX_TILES, np.int16)
+    return seen, retrace(state.tables, copy_of(state.tables), hands, deck, seen)[1]
 
 
 @kernel

@@ -13,7 +13,9 @@ from ..core.table import MAX_PLAYERS, TABLE, Array
 from ..errors import MexitrainError, shown, unknown_name
 from .checks import check_integer, check_switch, is_integer
 
-SETS = (6, 9, 12, 15, 18)
+SETS = (6, 9, 12, 15, 18)  # The sets that people play with.
+TINY_SETS = (2, 3, 4, 5)  # For research. They have no usual hand size.
+ALL_SETS = (*TINY_SETS, *SETS)
 QUICK_MATCH_ROUNDS = 4
 
 # The first release's switches, which are always written. Any later one is written only when it is on,
@@ -34,17 +36,22 @@ class Rules(DeclaredRules):
             keep(name, check_switch(name, getattr(self, name)))
         _check_conflicts(self.switches)
         keep("players", check_integer("players", self.players, 2, MAX_PLAYERS))
-        if not is_integer(self.max_pip) or self.max_pip not in SETS:
+        if not is_integer(self.max_pip) or self.max_pip not in ALL_SETS:
             raise MexitrainError(
-                f"max_pip must be one of {', '.join(map(str, SETS))}, not {shown(self.max_pip)}"
+                f"max_pip must be one of {', '.join(map(str, ALL_SETS))}, not {shown(self.max_pip)}"
             )
         keep("max_pip", int(self.max_pip))
         least, most = 1 + self.dealt_engine, (self.set_size - 1) // self.players
         table = f"for {self.players} players with a double-{self.max_pip} set"
         table += " and dealt_engine" if self.dealt_engine else ""
+        if most < least:
+            raise MexitrainError(
+                f"there are too few tiles {table}. Seat at most {(self.set_size - 1) // least} players, "
+                "or use a larger set"
+            )
         if self.hand_size is not None:
             keep("hand_size", check_integer(f"hand_size, {table},", self.hand_size, least, most))
-        elif self.max_pip == 6 and self.players > 4:
+        elif self.max_pip in TINY_SETS or (self.max_pip == 6 and self.players > 4):
             raise MexitrainError(
                 f"there is no usual hand size {table}. Give a hand_size from {least} to {most}"
             )
