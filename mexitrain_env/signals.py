@@ -57,7 +57,7 @@ def interrupt(number: int, _frame: object) -> None:
 @contextlib.contextmanager
 def handling_signals() -> Iterator[None]:
     """Install the handler for a block. A signal that is ignored, as under `nohup`, stays ignored."""
-    if threading.current_thread() is not threading.main_thread():
+    if not _on_main_thread() or interrupt in map(signal.getsignal, _SIGNALS):
         yield
         return
     usual = {number: signal.getsignal(number) for number in _SIGNALS}
@@ -75,6 +75,9 @@ def handling_signals() -> Iterator[None]:
 @contextlib.contextmanager
 def deferred() -> Iterator[None]:
     """Let only `check()` raise within a block, so that a signal cannot land in the middle of its work."""
+    if not _on_main_thread():  # Signals are only ever handled there.
+        yield
+        return
     before, _stop.deferred = _stop.deferred, True
     try:
         yield
@@ -91,3 +94,7 @@ def saving_if_stopped(save: Callable[[], object]) -> Iterator[None]:
         with deferred():
             save()
         raise
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

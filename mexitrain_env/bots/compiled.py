@@ -1,12 +1,6 @@
-"""How any compiled player picks its move. `choose(view)`, the driver and self-play all come here.
+"""The bots that kernels run: the heuristic bots, and the networks of rival files.
 
-A player's scorer is called by its address, so only the kinds of player that are seated get compiled.
-
-A kernel for each kind of compiled player, all with the arguments of `deciding.SCORER`.
-
-Players in the form that kernels take.
-
-The players that kernels can run: the heuristic bots, and the networks of rival files.
+Each has a scorer, a kernel that is called by its address. So only the scorers in use get compiled.
 """
 
 from __future__ import annotations
@@ -20,34 +14,38 @@ import numpy as np
 from ..core.intrinsics import Interface, array_of, join_weights, record_of, stack_array
 from ..core.jit import kernel
 from ..core.legal import legal_moves
-from ..core.rng import fold_in, randint
+from ..core.rng import randint, uniform
 from ..core.table import MAX_MOVES, MAX_NUMBERS, MAX_PLAYERS, OVER, TABLE, Array, Record
 from ..encoding.actions import action_of
 from ..encoding.features import MAX_FEATURE_FLOATS, describe_moves
 from ..encoding.layout import Layout
 from ..encoding.observations import OBSERVERS, write_observation
 from ..errors import MexitrainError
-from ..game.checks import check_choice, check_seed
+from ..game.checks import check_choice
 from ..game.notation import Move, decode_move
 from ..game.rules import Rules
 from ..game.state import NO_LOG
 from ..game.view import View
-from .bot import Bot, ByView
+from .bot import Bot, moves_in, score_each_view
+from .decisions import Decisions
 from .heuristics import score_greedy, score_strategist
 from .mlp import NETWORK, pack_network, run_network, score_rows
 from .model import Model
+from .sampling import next_bits, pick_index
 
+# A bot, in the form that kernels read.
 PLAYER = np.dtype(
     [
         ("scorer", "i8"),  # an address, or OUTSIDE
         ("observer", "i8"),  # the address of what a flat network reads
         ("network", NETWORK),
+        ("temperature", "f8"),
         ("is_random", "?"),
         ("sees_forced_moves", "?"),
     ],
     align=True,
 )
-OUTSIDE = 0  # Its moves come from Python.
+OUTSIDE = 0  # In place of a scorer, this says that the moves come from Python.
 
 # (player, weights, table, hand, log, moves, scores): write a score for each of the mover's legal moves.
 SCORER = Interface(
@@ -63,26 +61,22 @@ call_scorer = SCORER.call
 def pick_move(
     player: Record, weights: Array, table: Record, hand: Array, log: Array, moves: Array, rng_key: Array
 ) -> int:
-    """One of the mover's legal `moves`. `rng_key[0]` is that seat's random stream."""
+    """Return one of the mover's legal `moves`. `rng_key[0]` is the key of that seat's random stream."""
     if len(moves) == 1:
         return moves[0]
     if player.is_random:
-        rng_key[0] = fold_in(rng_key[0], 0)
-        return moves[randint(rng_key[0], len(moves))]
+        return moves[randint(next_bits(rng_key), len(moves))]
     scores = stack_array(MAX_MOVES, np.float32)
     call_scorer(player.scorer, (player, weights, table, hand, log, moves, scores))
-    best = 0
-    for index in range(1, len(moves)):
-        if scores[index] > scores[best]:
-            best = index
-    return moves[best]
+    draw = uniform(next_bits(rng_key)) if player.temperature else 0.0
+    return moves[pick_index(scores[: len(moves)], player.temperature, draw)]
 
 
 @kernel
 def choose_for_view(
     players: Array, weights: Array, tables: Array, hand: Array, log: Array, rng_key: Array, seat: int
 ) -> int:
-    """The move for one view, or -1 when its seat has none to make."""
+    """Return the move for one view, or -1 when its seat has none to make."""
     table, moves = tables[0], stack_array(MAX_MOVES, np.int64)
     if seat != table.seat or table.phase == OVER:
         return -1
@@ -93,6 +87,7 @@ def choose_for_view(
 def score_for_view(
     players: Array, weights: Array, tables: Array, hand: Array, log: Array, scores: Array
 ) -> None:
+    """Write a score for each of one view's legal moves."""
     player, moves = players[0], stack_array(MAX_MOVES, np.int64)
     count = legal_moves(tables[0], hand, moves)
     call_scorer(player.scorer, (player, weights, tables[0], hand, log, moves[:count], scores))
@@ -149,9 +144,9 @@ NETWORKS = {"move_scorer": move_scorer, "flat_mlp": flat_mlp}
 
 
 class PackedBots:
-    """A PLAYER record for each player, and all their weights. `None` stands for the caller of a step.
+    """A PLAYER record for each bot, and all their weights in one array. `None` stands for the agent.
 
-    Kernels check no bounds, so call each player's `check_table` before a roster plays.
+    Kernels check no bounds, so call each bot's `check_table` before these play.
     """
 
     def __init__(self, players: Sequence[Bot | None]) -> None:
@@ -159,40 +154,37 @@ class PackedBots:
         self.records = np.zeros(len(players), PLAYER)
         weights = [np.zeros(0, np.float32)]
         for record, player in zip(self.records, players, strict=True):
-            if player is not None:
+            if isinstance(player, CompiledBot):
+                record["temperature"] = player.temperature
                 weights += player.pack(record, start=sum(map(len, weights)))
         self.weights = join_weights(weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PackedBots, (self.players,)  # The records hold addresses.
+        return PackedBots, (self.players,)  # The records hold addresses, which differ between processes.
 
 
-class CompiledBot(ByView):
-    """A heuristic bot or a trained rival. It comes from `load_bot`."""
+class CompiledBot(Bot):
+    """A bot whose moves are made inside kernels. With no model, `name` is one of HEURISTICS."""
 
     is_compiled = True
     games_at_once = 2048
 
-    def __init__(self, name: str, rival: Model | None = None, seed: int | None = None) -> None:
-        """With no rival, `name` is one of HEURISTICS."""
-        self.name = self._kind = check_choice("heuristic bot", name, HEURISTICS) if rival is None else name
-        if rival is not None and rival.normalizer is not None:
+    def __init__(self, name: str, model: Model | None = None, seed: int | None = None) -> None:
+        self.name = self._kind = check_choice("heuristic bot", name, HEURISTICS) if model is None else name
+        if model is not None and model.normalizer is not None:
             raise MexitrainError(f"{name}: has a normalizer, which kernels do not apply. Use load_bot")
-        self.model = rival
-        self._rng_key = np.array([check_seed(seed)], np.int64)
-        self._reads_history = bool(rival and rival.observation and OBSERVERS[rival.observation].reads_history)
-        if rival is not None:
-            self.trained_for = rival.rules
+        self.model = model
+        self.reseed(seed)
+        self._is_random = model is None and name == "random-v1"
+        self._reads_history = bool(model and model.observation and OBSERVERS[model.observation].reads_history)
+        if model is not None:
+            self.trained_for = model.rules
             self.score_meaning = "The network's logits: it prefers a move with a higher one."
 
     @property
     def checksum(self) -> str | None:  # type: ignore[override]
-        """Identifies a rival's network. A heuristic bot has none: its name carries its version."""
+        """A hash of its network. A heuristic bot has none, since its name carries its version."""
         return None if self.model is None else self.model.checksum
-
-    def reseed(self, seed: int | None) -> None:
-        """Start the bot's random stream again. Only `random` uses it."""
-        self._rng_key = np.array([check_seed(seed)], np.int64)
 
     def check_table(self, rules: Rules) -> None:
         try:
@@ -202,9 +194,9 @@ class CompiledBot(ByView):
             raise MexitrainError(f"{self.name}: {error}") from None
 
     def pack(self, record: Record, start: int) -> list[Array]:
+        """Fill in its PLAYER record, and return its weights, which will be stored from index `start`."""
         if self.model is None:
-            record["scorer"] = SCORER.address_of(HEURISTICS[self._kind])
-            record["is_random"] = self._kind == "random-v1"
+            record["scorer"], record["is_random"] = SCORER.address_of(HEURISTICS[self._kind]), self._is_random
             return []
         record["scorer"] = SCORER.address_of(NETWORKS[self.model.architecture])
         if self.model.observation:
@@ -212,22 +204,30 @@ class CompiledBot(ByView):
         features = None if self.model.observation else self.model.features
         return pack_network(self.model.layers, self.model.activation, features, record["network"], start)
 
+    def choose_move(self, view: View) -> Move:
+        (records, weights), log = self._packed, view.state.log() if self._reads_history else NO_LOG
+        code = choose_for_view(
+            records, weights, view.state.tables, view.state.hand, log, self._rng_key, view.seat
+        )
+        return decode_move(code) if code >= 0 else moves_in(view)[0]  # With no move to make, this raises.
+
+    def score_moves(self, view: View, moves: list[Move]) -> list[float]:
+        scores, log = np.empty(len(moves), np.float32), view.state.log() if self._reads_history else NO_LOG
+        score_for_view(*self._packed, view.state.tables, view.state.hand, log, scores)
+        return scores.tolist()
+
+    def score(self, decisions: Decisions) -> Array:
+        return score_each_view(self, decisions)
+
+    def probabilities(self, decisions: Decisions) -> Array:
+        if self._is_random and not self.temperature:
+            return self.with_temperature(1.0).probabilities(decisions)  # Its scores are all equal.
+        return super().probabilities(decisions)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_packed"}
 
     @functools.cached_property
     def _packed(self) -> tuple[Array, Array]:
-        roster = PackedBots([self])
-        return roster.records, roster.weights
-
-    def _choose(self, view: View) -> Move:
-        (records, weights), log = self._packed, view.state.log() if self._reads_history else NO_LOG
-        code = choose_for_view(
-            records, weights, view.state.tables, view.state.hand, log, self._rng_key, view.seat
-        )
-        return decode_move(code) if code >= 0 else self._moves_in(view)[0]  # which raises
-
-    def _scores(self, view: View, moves: list[Move]) -> list[float]:
-        scores, log = np.empty(len(moves), np.float32), view.state.log() if self._reads_history else NO_LOG
-        score_for_view(*self._packed, view.state.tables, view.state.hand, log, scores)
-        return scores.tolist()
+        packed = PackedBots([self])
+        return packed.records, packed.weights

@@ -1,70 +1,121 @@
-"""A function of observations and masks, as a player."""
+"""A bot that is made of a function of observations and action masks."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
-from ..core.jit import kernel
 from ..core.table import Array
 from ..encoding.observations import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
-from .bot import Bot, BotError, Decisions
+from .bot import NAN_SCORES, Bot, BotError, check_temperature
+from .decisions import Decisions
 from .faults import FAULTS, describe_fault
-
-_NAN = "returned NaN. Check its weights and its inputs"
 
 
 class Policy(Bot):
-    """A player made of `function(observations, masks)`, which is called once for all the games that wait.
+    """A bot that plays by a function of observations, such as a neural network.
 
-    It gets NumPy arrays, float32 (n, size) and int8 (n, actions), which are its own to keep. It returns
-    scores (n, actions), of which the best legal one is played, or actions (n,). Forced moves are made
-    without asking it.
+    The function is called once for all the games that wait for it, and never for a forced move. It gets
+    NumPy arrays that are its own to keep: float32 observations (n, size) and int8 masks (n, actions). It
+    returns either scores (n, actions), of which only the legal ones count, or actions (n,).
+
+    With `initial_state` the policy is recurrent. The function then also gets a state of shape
+    (n, \\*initial_state.shape), and returns a pair of its answer and the new state. Each seat of each game
+    has its own row.
+
+    Args:
+        function: `function(observations, masks)`, or `function(observations, masks, state)`.
+        observation: The name of the observation that the function reads.
+        name: The name for results and errors. The default is the function's name.
+        initial_state: One seat's state before its first decision, as an array or a tensor.
+        reset_state: When a seat goes back to the initial state: each "round" or each "match".
+        temperature: Above 0, moves are sampled from the softmax of scores / temperature, with the game's
+            seeded random stream. At 0 the best move is played.
+
+    Raises:
+        MexitrainError: If an argument is not valid. In play, an exception in the function, a wrong shape,
+            NaN or an illegal action raises an error that names the policy and the game.
     """
 
     noun = "policy"
     observation: str
 
     def __init__(
-        self, function: Callable[[Array, Array], Any], observation: str = "planner", name: str | None = None
+        self,
+        function: Callable[..., Any],
+        observation: str = "planner",
+        name: str | None = None,
+        *,
+        initial_state: Any = None,
+        reset_state: str = "round",
+        temperature: float = 0.0,
     ) -> None:
         if not callable(function):
             raise MexitrainError(f"a Policy needs a function of (observations, masks), not {shown(function)}")
         if name is not None and not (isinstance(name, str) and name.strip()):
             raise MexitrainError(f"a policy's name must be some text, not {shown(name)}")
-        self._function = function
+        self._function, self._uuid = function, uuid.uuid4().hex
         self.observation = check_choice("observation", observation, OBSERVERS)
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
+        self.temperature = check_temperature(self.name, temperature)
+        self.reset_state = check_choice(f"{self.name}: reset_state", reset_state, ("round", "match"))
+        self.is_recurrent = initial_state is not None
+        self.initial_state = self._check_initial_state(initial_state) if self.is_recurrent else None
+
+    @property
+    def identity(self) -> Hashable:
+        return self._uuid  # Unlike an address, it survives pickling.
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"reset_state": self.reset_state} if self.is_recurrent else {}
+
+    def new_memory(self, games: int, players: int, alone: bool) -> RecurrentStates | None:
+        if self.initial_state is None:
+            return None
+        return RecurrentStates(games, players, self.initial_state, self.reset_state)
 
     def score(self, decisions: Decisions) -> Array:
-        answer, legal = self._ask(decisions)
+        answer, legal = self._ask(decisions, may_be_forced=True)
         if answer.ndim == 1:
             answer = np.arange(legal.shape[1]) == answer[:, None]
         limit = np.finfo(np.float32).max
         scores = np.where(legal, np.clip(answer.astype(np.float64), -limit, limit), -np.inf)
-        self._refuse_nan(np.isnan(scores).sum(axis=1) > 0)
+        self._refuse_nan(scores, NAN_SCORES)
         return scores
 
     def decide(self, decisions: Decisions) -> Array:
         answer, legal = self._ask(decisions)
-        if answer.ndim == 1:
-            return answer
-        actions = np.empty(len(answer), np.int64)
-        scores = np.require(answer, np.float32 if answer.dtype == np.float32 else np.float64, ("C", "W"))
-        if (row := _pick_best(scores, legal, actions)) >= 0:
-            raise BotError(self, _NAN, row)
-        return actions
+        return answer if answer.ndim == 1 else self._pick(decisions, answer, legal)
 
-    def _ask(self, decisions: Decisions) -> tuple[Array, Array]:
-        """The function's answer, which is legal actions or scores of the right shape, and what is legal."""
+    def _ask(self, decisions: Decisions, may_be_forced: bool = False) -> tuple[Array, Array]:
+        """Call the function. Return its scores or legal actions, and a mask of what is legal."""
         observations, masks = decisions.observe(self.observation)
         legal = masks != 0  # The function may write to its masks.
+        if not self.is_recurrent:
+            return self._check_answer(self._call(decisions, observations, masks), legal), legal
+        memory: RecurrentStates | None = decisions.memory
+        if memory is None:
+            raise MexitrainError(
+                f"the policy {self.name} is recurrent, so it needs its seat's earlier decisions, which one "
+                "view does not hold. Give it the game: SeatedBot(policy, seat).choose(game)"
+            )
+        slots, states = memory.read(decisions)
+        answer, states = self._split(self._call(decisions, observations, masks, states), states)
+        answer = self._check_answer(answer, legal)
+        # A teacher is asked about forced moves too. They must leave its state as it would be in play.
+        chose = legal.sum(axis=1) > 1 if may_be_forced else slice(None)
+        memory.write(slots[chose], states[chose])
+        return answer, legal
+
+    def _call(self, decisions: Decisions, observations: Array, *rest: Array) -> Any:
         try:
-            returned = self._function(observations, masks)
+            return self._function(observations, *rest)
         except FAULTS as error:
             rules = decisions.rules
             given = (
@@ -72,6 +123,33 @@ class Policy(Bot):
                 f"with a double-{rules.max_pip} set"
             )
             raise BotError(self, f"raised {describe_fault(error)}. It was given {given}") from error
+
+    def _check_initial_state(self, given: Any) -> Array:
+        state = None if isinstance(given, tuple) else _as_numbers(given)
+        if state is None or not state.size or np.isnan(state).any():
+            raise MexitrainError(
+                f"{self.name}: initial_state must be one array of numbers with no NaN, such as "
+                f"np.zeros(64, np.float32), not {shown(given)}. Stack an LSTM's two states into one array"
+            )
+        return state.copy()
+
+    def _split(self, returned: Any, given: Array) -> tuple[Any, Array]:
+        """Return a recurrent function's answer and its checked new state."""
+        if not (isinstance(returned, tuple | list) and len(returned) == 2 and returned[1] is not None):
+            raise BotError(self, "returned no state. With initial_state, return a pair: (scores, new_state)")
+        answer, new = returned
+        # A list of arrays could have the right shape by chance, with its rows mixed up.
+        state = _as_numbers(new) if hasattr(new, "shape") else None
+        if state is None or (state.shape, state.dtype.kind) != (given.shape, given.dtype.kind):
+            what = shown(new) if state is None else f"{state.dtype} of shape {state.shape}"
+            raise BotError(
+                self,
+                f"returned a state that is {what}. Return one {given.dtype} array of shape {given.shape}",
+            )
+        self._refuse_nan(state, "returned a state with NaN in it. Check its weights and its inputs")
+        return answer, state
+
+    def _check_answer(self, returned: Any, legal: Array) -> Array:
         answer = _as_numbers(returned)
         if answer is None or answer.shape not in (legal.shape, legal.shape[:1]):
             what = shown(returned) if answer is None else f"an array of shape {answer.shape}"
@@ -80,11 +158,15 @@ class Policy(Bot):
                 f"returned {what}. Return scores of shape {legal.shape}, "
                 f"or actions of shape {legal.shape[:1]}",
             )
-        return (answer if answer.ndim == 2 else self._legal_actions(answer, legal)), legal
+        return answer if answer.ndim == 2 else self._check_actions(answer, legal)
 
-    def _legal_actions(self, actions: Array, legal: Array) -> Array:
+    def _check_actions(self, actions: Array, legal: Array) -> Array:
+        if self.temperature:
+            raise BotError(
+                self, "returned actions, but a temperature needs scores. Return scores, or use temperature 0"
+            )
         if actions.dtype.kind not in "iu":
-            self._refuse_nan(np.isnan(actions))
+            self._refuse_nan(actions, NAN_SCORES)
             raise BotError(self, f"returned actions of type {actions.dtype}. Return integers")
         in_range = (actions >= 0) & (actions < legal.shape[1])
         allowed = in_range & legal[np.arange(len(legal)), np.where(in_range, actions, 0)]
@@ -94,24 +176,35 @@ class Policy(Bot):
             raise BotError(self, f"returned the illegal action {actions[row]}. Its mask allows {mask}", row)
         return actions.astype(np.int64)
 
-    def _refuse_nan(self, rows: Array) -> None:
-        if rows.any():
-            raise BotError(self, _NAN, int(rows.argmax()))
+    def _refuse_nan(self, rows: Array, fault: str) -> None:
+        if (is_nan := np.isnan(rows)).any():
+            raise BotError(self, fault, int(is_nan.nonzero()[0][0]))
 
 
-@kernel
-def _pick_best(scores: Array, legal: Array, actions: Array) -> int:
-    """Write each row's best legal action, the first of equals. Return a row where one is NaN, or -1."""
-    for row in range(len(actions)):
-        best = -1
-        for action in range(scores.shape[1]):
-            if legal[row, action]:
-                if np.isnan(scores[row, action]):
-                    return row
-                if best < 0 or scores[row, action] > scores[row, best]:
-                    best = action
-        actions[row] = best
-    return -1
+class RecurrentStates:
+    """One policy's state for each seat of some games.
+
+    The state from before a seat's last decision is kept too, so that asking twice gives the same answer.
+    """
+
+    def __init__(self, games: int, players: int, initial: Array, reset_state: str) -> None:
+        self._players, self._initial, self._each_round = players, initial, reset_state == "round"
+        self._before, self._after = np.zeros((2, games * players, *initial.shape), initial.dtype)
+        self._clock = np.full((games * players, 3), -1, np.int64)
+
+    def read(self, decisions: Decisions) -> tuple[Array, Array]:
+        """Return each row's slot, for `write`, and a copy of its state."""
+        slots, clock = decisions.games * self._players + decisions.seats(), decisions.clock()
+        new_episode, new_round, new_move = (self._clock[slots] != clock).T
+        states = self._after[slots]
+        states[~new_move] = self._before[slots[~new_move]]
+        states[new_episode | (new_round & self._each_round)] = self._initial
+        self._before[slots], self._after[slots], self._clock[slots] = states, states, clock
+        return slots, states
+
+    def write(self, slots: Array, states: Array) -> None:
+        """Store the states that the function returned."""
+        self._after[slots] = states
 
 
 def _as_numbers(returned: Any) -> Array | None:

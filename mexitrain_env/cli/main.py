@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from .. import signals
-from ..errors import MexitrainError
+from ..errors import MexitrainError, printable
 from ..version import __version__
 
 _COMMANDS = {
@@ -48,16 +48,17 @@ class _Commands(click.Group):
         with signals.handling_signals():
             try:
                 return super().invoke(ctx)
-            except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
-                raise
-            except (MexitrainError, OSError) as error:
-                raise click.ClickException(str(error)) from None
             except (KeyboardInterrupt, Exception) as error:
                 # An interrupt that lands inside a library can come out of it as any other exception.
-                if isinstance(error, Exception) and not signals.requested():
-                    raise
-                click.echo("Interrupted.", err=True)
-                sys.exit(signals.exit_status())
+                # Our own errors are still shown, since one may say that work could not be saved.
+                is_ours = isinstance(error, MexitrainError | click.ClickException | click.exceptions.Exit)
+                if isinstance(error, KeyboardInterrupt) or (signals.requested() and not is_ours):
+                    with contextlib.suppress(OSError):  # After a hang-up there is no terminal.
+                        click.echo("Interrupted.", err=True)
+                    sys.exit(signals.exit_status())
+                if isinstance(error, MexitrainError | OSError) and not isinstance(error, BrokenPipeError):
+                    raise click.ClickException(printable(str(error))) from None
+                raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -120,8 +120,6 @@ class Stepper:
             )
         except BotError as failure:
             self.guard.fault = "an opponent failed to move"
-            if failure.player.keeps_state and failure.__cause__ and count == 1:
-                raise failure.__cause__ from None  # The single env passes on what a user's `choose` raises.
             raise self._blame("opponent", failure) from failure.__cause__
         return BatchStep(step.observation, self.masks.copy(), *step[2:])
 

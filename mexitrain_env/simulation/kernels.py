@@ -1,6 +1,7 @@
-"""The one loop that plays games on: through compiled seats and forced moves, to an outside decision.
+"""The simulator's kernels.
 
-Kernels that read some games and change none. Row `i` of an output is for `games[i]`.
+`play_games` is the one loop that advances games: it makes the forced moves and those of compiled bots, and
+stops where Python must decide. The kernels after it only read, and write row `i` of an output for `games[i]`.
 """
 
 from __future__ import annotations
@@ -8,11 +9,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..bots.compiled import OUTSIDE, call_scorer, pick_move
-from ..core.history import log_move
+from ..bots.sampling import next_bits
+from ..core.history import EVENT, MAX_ROUND_MOVES, log_move, read_log
 from ..core.intrinsics import prefetch, stack_array
 from ..core.jit import inline_kernel, kernel
 from ..core.legal import legal_moves
 from ..core.match import begin_match, deal, shuffle
+from ..core.rng import uniform
 from ..core.table import MAX_MOVES, MAX_PLAYERS, OVER, Array, Record
 from ..core.turn import apply_move
 from ..encoding.actions import action_of, move_of
@@ -24,9 +27,9 @@ from .opponents import ANY_SEAT, CALLER, take_seats
 
 SETTINGS = np.dtype(
     [
-        ("observer", "i8"),  # the address of the caller's observation; 0 if it takes no seat
+        ("observer", "i8"),  # the address of the agent's observer, or 0 if there is no agent
         ("reward", "i8"),
-        ("seat", "i8"),  # the learner's, or ANY_SEAT
+        ("seat", "i8"),  # the agent's, or ANY_SEAT
         ("one_round", "?"),
         ("restarts", "?"),  # a game that ends begins its next episode at once
     ],
@@ -37,14 +40,15 @@ SETTINGS = np.dtype(
 SHEET = np.dtype([("scores", "i2", (MAX_PLAYERS,)), ("went_out", "i2")])
 BLOCKED = -1
 
-# What a game may be told in place of an action.
-RESET = -1  # its next episode
-SET_STATE = -2  # the position that has been copied into it, as its next episode
-NOOP = -3
+# A command is an action, or one of these.
+RESET = -1  # Begin the next episode.
+SET_STATE = -2  # Begin the next episode from the position that has been copied into the game.
+NOOP = -3  # Only show the game again.
 
 
 @inline_kernel
 def make_move(table: Record, hands: Array, deck: Array, log: Array, episode: Record, move: int) -> None:
+    """Log a legal move, and make it."""
     log_move(table, log, table.seat, move)
     apply_move(table, hands, deck, move)
     episode.moves += 1
@@ -54,7 +58,7 @@ def make_move(table: Record, hands: Array, deck: Array, log: Array, episode: Rec
 def play_round(
     table: Record, hands: Array, deck: Array, log: Array, episode: Record, players: Array, weights: Array
 ) -> None:
-    """Play until the round is over, or the mover is one that Python answers for."""
+    """Play until the round is over, or until Python must decide for the mover."""
     moves = stack_array(MAX_MOVES, np.int64)
     while table.phase != OVER:
         seat = table.seat
@@ -91,25 +95,25 @@ def play_games(
     rewards: Array,
     done: Array,
     games: Array,
-    orders: Array,
+    commands: Array,
     start: int,
     stop: int,
 ) -> None:
-    """Give `games[i]` the order `orders[i]`, play it on, and show the caller a game that comes back to it."""
+    """Apply `commands[i]` to `games[i]` and play on. Write the outputs of each that waits for the agent."""
     setting = settings[0]
     for index in range(start, stop):
         if index + 2 < stop:
             _fetch_ahead(tables, hands, decks, episodes, logs, games[index + 1], games[index + 2])
-        game, order = games[index], orders[index]
+        game, command = games[index], commands[index]
         table, held, deck, episode = tables[game], hands[game], decks[game], episodes[game]
         while True:
             in_play = table.phase != OVER  # A game that ended before any choice has waited for `pass`.
-            if order >= 0:
+            if command >= 0:
                 episode.acted |= episode.waits_for == CALLER
                 if in_play:
-                    make_move(table, held, deck, logs[game, episode.log], episode, move_of(table, order))
-            elif order != NOOP:
-                _begin_episode(setting, table, held, deck, episode, logs[game], candidates, order)
+                    make_move(table, held, deck, logs[game, episode.log], episode, move_of(table, command))
+            elif command != NOOP:
+                _begin_episode(setting, table, held, deck, episode, logs[game], candidates, command)
                 in_play = True
             while in_play:
                 play_round(table, held, deck, logs[game, episode.log], episode, players, weights)
@@ -124,7 +128,7 @@ def play_games(
             episode.acted, episode.scored, done[game] = False, False, table.phase == OVER
             if not (setting.restarts and done[game]):
                 break
-            order = RESET
+            command = RESET
         if setting.observer and episode.waits_for == CALLER:
             seat = seats[game] = table.seat if episode.learner == EVERY_SEAT else episode.learner
             log = logs[game, episode.log]
@@ -135,7 +139,7 @@ def play_games(
 def _fetch_ahead(
     tables: Array, hands: Array, decks: Array, episodes: Array, logs: Array, soon: int, later: int
 ) -> None:
-    """A step's output pushes the games out of the cache, and the processor cannot foresee these parts."""
+    """Prefetch the next games, since writing a step's observations evicts them from the CPU's cache."""
     prefetch(tables, later)
     prefetch(episodes, later)
     prefetch(logs[later, 0], 0)
@@ -155,16 +159,17 @@ def _begin_episode(
     episode: Record,
     logs: Array,
     candidates: Array,
-    order: int,
+    command: int,
 ) -> None:
     adopted_seed = episode.seed
     episode.seed = episode_seed(episode.stream, episode.count)
     episode.count += 1
+    episode.serial += 1
     episode.log, episode.moves, episode.acted, episode.scored = 0, 0, False, False
     if len(candidates):
-        takes_over = order == SET_STATE and setting.seat == ANY_SEAT
+        takes_over = command == SET_STATE and setting.seat == ANY_SEAT
         take_seats(candidates, table.seat if takes_over else setting.seat, episode)
-    if order == SET_STATE:
+    if command == SET_STATE:
         episode.seed = adopted_seed
     else:
         first = picked_round(episode.seed, table.rounds) if setting.one_round else 0
@@ -178,7 +183,7 @@ def _begin_episode(
 def _end_round(
     table: Record, hands: Array, deck: Array, episode: Record, logs: Array, sheets: Array, given: Array
 ) -> bool:
-    """Note how the round ended, deal the next if one is due, and say whether one was."""
+    """Record how the round ended, and deal the next one. Return False if that was the last round."""
     sheet = sheets[episode.log]
     sheet.went_out = BLOCKED if table.hand_sizes[table.seat] else table.seat
     for seat in range(table.players):
@@ -200,7 +205,7 @@ def _end_round(
 
 @kernel
 def first_refused(masks: Array, actions: Array) -> int:
-    """The first game whose action is not marked in its mask, or -1."""
+    """Return the first game whose action is not marked in its mask, or -1."""
     for game in range(len(actions)):
         if not (0 <= actions[game] < masks.shape[1] and masks[game, actions[game]]):
             return game
@@ -209,7 +214,7 @@ def first_refused(masks: Array, actions: Array) -> int:
 
 @kernel
 def group_by_player(episodes: Array, games: Array, grouped: Array, ends: Array) -> None:
-    """Sort games by the player that they wait for. `ends`, which come as zeros, get where each group ends."""
+    """Sort games by the bot that they wait for. `ends` starts as zeros, and gets each group's end."""
     for game in games:
         ends[episodes[game].waits_for] += 1
     start = 0
@@ -233,6 +238,7 @@ def observe_movers(
     start: int,
     stop: int,
 ) -> None:
+    """Write the observation and the mask of each seat to move."""
     for row in range(start, stop):
         game = games[row]
         seat, log = tables[game].seat, logs[game, episodes[game].log]
@@ -266,5 +272,40 @@ def score_movers(
 
 @kernel
 def write_states(tables: Array, hands: Array, decks: Array, states: Array, start: int, stop: int) -> None:
+    """Write each game's global state, for a critic."""
     for game in range(start, stop):
         write_critic_view(tables[game], hands[game], decks[game], states[game])
+
+
+@kernel
+def draw_for_movers(tables: Array, episodes: Array, games: Array, uniforms: Array) -> None:
+    """Draw a number in [0, 1) from the random stream of each seat to move."""
+    for row in range(len(games)):
+        uniforms[row] = uniform(next_bits(episodes[games[row]].rng_key[tables[games[row]].seat :]))
+
+
+@kernel
+def read_clocks(tables: Array, episodes: Array, games: Array, clocks: Array) -> None:
+    """Write each game's episode, round and move number."""
+    for row in range(len(games)):
+        table, episode = tables[games[row]], episodes[games[row]]
+        clocks[row, 0], clocks[row, 1], clocks[row, 2] = episode.serial, table.round, episode.moves
+
+
+@kernel
+def read_events(tables: Array, log: Array, engine: int, events: Array) -> int:
+    """Write an EVENT for each move in a round's log, and return how many there are."""
+    return read_log(tables[0], log, engine, events)
+
+
+@kernel
+def read_matches(tables: Array, logs: Array, moves: Array, lengths: Array) -> None:
+    """Write the moves of whole matches one after another, and how many moves each round had."""
+    events, end = stack_array(MAX_ROUND_MOVES, EVENT), 0
+    for game in range(len(logs)):
+        for index in range(logs.shape[1]):
+            table = tables[game]
+            lengths[game, index] = read_log(table, logs[game, index], table.max_pip - index, events)
+            for event in range(lengths[game, index]):
+                moves[end] = events[event].move
+                end += 1

@@ -1,39 +1,39 @@
-"""Who plays against the learner, and where everyone sits."""
+"""Who plays against the agent, and where everyone sits."""
 
 from __future__ import annotations
 
+import collections
 import itertools
 import math
 import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..bots.bot import Bot
-from ..bots.chooser import Chooses, can_choose
-from ..bots.loading import resolve
+from ..bots.chooser import Chooser, can_choose
+from ..bots.loading import BotLike, resolve
 from ..core.jit import kernel
 from ..core.rng import fold_in, randint
 from ..core.table import Array, Record
 from ..errors import MexitrainError, shown
-from ..files import PathLike
 from ..game.checks import check_integer
 from ..game.rules import Rules
 from .episodes import OPPONENT_PICKS, SEAT_PICK, bot_seed
 
-Opponent: TypeAlias = PathLike | Chooses
+Opponent: TypeAlias = BotLike
 
-CALLER = 0  # its place in every roster
+CALLER = 0  # The agent's index in every PackedBots.
 ANY_SEAT = -1
 
-# A row of candidates for each rival seat, in playing order from the learner's.
+# A row of candidates for each opponent's seat, in playing order from the agent's.
 CANDIDATE = np.dtype(
     [
-        ("player", "i4"),  # its place in the roster
-        ("pick", "i4"),  # its place in the user's list
+        ("player", "i4"),  # its index in the PackedBots
+        ("pick", "i4"),  # its index in the user's list
         ("limit", "i8"),  # the first candidate whose limit is above the seat's draw takes it
     ]
 )
@@ -42,7 +42,10 @@ _DRAW_BITS = 43
 
 
 class OpponentPool:
-    """The `players` that may take a rival's seat, who follow the caller in a roster, and their chances."""
+    """The bots that may take the opponents' seats, and the chance that each one does.
+
+    `seats_filled` counts, by `Bot.identity`, the most seats that each can have in one game.
+    """
 
     def __init__(
         self,
@@ -55,39 +58,44 @@ class OpponentPool:
         self.seat = None if seat is None else check_integer("seat", seat, 0, rules.players - 1)
         self.opponents = "strategist" if opponents is None and pool is None else opponents
         self.pool = pool
-        rivals = rules.players - 1
-        listed = _listed(self.opponents, pool, weights, rivals)
+        others = rules.players - 1
+        listed = _listed(self.opponents, pool, weights, others)
         limits = _limits(weights, len(listed)) if pool is not None else [1 << _DRAW_BITS]
         # A file that is named several times is read, and held, once.
         keys = [one if isinstance(one, str) else id(one) for one in listed]
         loaded = {key: _as_player(one, rules) for key, one in dict(zip(keys, listed, strict=True)).items()}
         places: dict[Bot, int] = {}
-        self.candidates = np.zeros((rivals, len(limits)), CANDIDATE)
-        for rival, row in enumerate(self.candidates):
-            row["pick"] = range(len(listed)) if pool is not None else rival % len(listed)
-            seated = [loaded[keys[pick]].for_a_seat() for pick in row["pick"].tolist()]
+        self.seats_filled: collections.Counter[Hashable] = collections.Counter()
+        self.candidates = np.zeros((others, len(limits)), CANDIDATE)
+        for other, row in enumerate(self.candidates):
+            row["pick"] = range(len(listed)) if pool is not None else other % len(listed)
+            seated = [loaded[keys[pick]] for pick in row["pick"].tolist()]
             row["player"] = [places.setdefault(player, CALLER + 1 + len(places)) for player in seated]
             row["limit"] = limits
+            self.seats_filled.update({player.identity for player in seated})
         self.players = list(places)
+        for player in self.players:
+            if isinstance(player, Chooser) and self.seats_filled[player.identity] > 1:
+                player.check_copyable()
 
 
 @kernel
 def take_seats(candidates: Array, fixed_seat: int, episode: Record) -> None:
-    """Draw the learner's seat, unless it is fixed, and each rival seat's player and random stream."""
+    """Draw the agent's seat, unless it is fixed, and then each opponent and its random stream."""
     players, seed = len(candidates) + 1, episode.seed
     learner = randint(fold_in(seed, SEAT_PICK), players) if fixed_seat == ANY_SEAT else fixed_seat
     episode.learner, episode.seated[learner] = learner, CALLER
-    for rival in range(players - 1):
-        seat = (learner + 1 + rival) % players
+    for other in range(players - 1):
+        seat = (learner + 1 + other) % players
         draw, index = fold_in(seed, OPPONENT_PICKS + seat) >> 63 - _DRAW_BITS, 0
-        while draw >= candidates[rival, index].limit:
+        while draw >= candidates[other, index].limit:
             index += 1
-        episode.seated[seat] = candidates[rival, index].player
-        episode.picks[rival] = candidates[rival, index].pick
+        episode.seated[seat] = candidates[other, index].player
+        episode.picks[other] = candidates[other, index].pick
         episode.rng_key[seat] = bot_seed(seed, seat)
 
 
-def _listed(opponents: Any, pool: Any, weights: Any, rivals: int) -> list[Any]:
+def _listed(opponents: Any, pool: Any, weights: Any, others: int) -> list[Any]:
     if pool is not None:
         if opponents is not None:
             raise MexitrainError("give opponents or opponent_pool, not both")
@@ -100,16 +108,16 @@ def _listed(opponents: Any, pool: Any, weights: Any, rivals: int) -> list[Any]:
         raise MexitrainError("weights are the chances of an opponent_pool's entries. Give that pool too")
     if not isinstance(opponents, list | tuple):
         return [opponents]
-    if len(opponents) != rivals:
+    if len(opponents) != others:
         raise MexitrainError(
-            f"opponents lists {len(opponents)} for {rivals} rival seats. Give one opponent for all, "
-            f"a list of {rivals}, or an opponent_pool to draw from"
+            f"opponents lists {len(opponents)} for {others} opponents' seats. Give one opponent for all, "
+            f"a list of {others}, or an opponent_pool to draw from"
         )
     return list(opponents)
 
 
 def _limits(weights: Any, count: int) -> list[int]:
-    """Exact fractions, so that equal weights draw just as no weights do."""
+    """Return the cumulative chances as integers. They are exact, so equal weights act as no weights do."""
     given = [1] * count if weights is None else weights.tolist() if hasattr(weights, "tolist") else weights
     if not isinstance(given, list | tuple) or len(given) != count:
         raise MexitrainError(
@@ -125,9 +133,10 @@ def _limits(weights: Any, count: int) -> list[int]:
 
 
 def _as_player(opponent: Any, rules: Rules) -> Bot:
-    if not (isinstance(opponent, str | os.PathLike) or can_choose(opponent)):
+    if not (isinstance(opponent, str | os.PathLike) or can_choose(opponent) or callable(opponent)):
         raise MexitrainError(
-            f"an opponent is a name, a path, a Policy or an object with choose(view), not {shown(opponent)}"
+            "an opponent is a name, a path, a Policy, an object with choose(view), or a class or function "
+            f"that makes one, not {shown(opponent)}"
         )
     player = resolve(opponent)
     player.check_table(rules)

@@ -167,7 +167,10 @@ def test_the_error_names_the_game_whose_answer_was_bad():
         (lambda: Policy(max).choose(Game(seed=0)), "a policy needs a View"),
         (lambda: Policy(max).choose(Game(seed=0).view(1)), "seat 1 has no move to choose"),
         (lambda: evaluate(lambda observations, masks: masks), "Wrap a network or a function...in a Policy"),
-        (lambda: make(lambda observations, masks: masks), "a Policy or an object with choose(view)"),
+        (
+            lambda: make(lambda observations, masks: masks),
+            "Wrap a network or a function of observations in a Policy",
+        ),
     ],
 )
 def test_bad_arguments(call, said):

@@ -191,3 +191,12 @@ def test_a_failing_bot_stops_the_run_with_its_name_its_move_and_the_game(fault, 
     record = caught.value.record
     assert record.parent == folder and str(record) in str(caught.value)
     assert Game.load(record).view(3) == faulty.last_view
+
+
+def test_kept_games_replay_to_the_scores_of_their_matches():
+    rules = Rules.tabletop(players=3, max_pip=6, knock=True)
+    lineup = [load_bot(name) for name in ("random", "greedy", "strategist")]
+    matches = Arena(lineup, rules, 0, 1, keep_games=True).play(range(2, 6))
+    assert [game.scores for game in matches.games] == matches.scores.tolist()
+    assert all(game.over for game in matches.games[-2:])
+    assert Arena(lineup, rules, 0, 1).play(range(1)).games is None

@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from mexitrain_env import MexitrainError, Rules, View
-from mexitrain_env.bots.bot import Bot, Views
+from mexitrain_env.bots.bot import Bot
+from mexitrain_env.bots.decisions import Views
 from mexitrain_env.bots.faults import FAULTS, describe_fault
 from mexitrain_env.bots.layouts import rules_of
 from mexitrain_env.bots.model import Model

@@ -8,13 +8,13 @@ from typing import ClassVar
 from ...game.checks import check_seed
 from ...game.notation import Move
 from ...game.view import View
-from ..bot import Advice, ByView
+from ..bot import Advice, ViewBot
 from .belief import state_belief
 from .searching import BUDGET, check_settings, checked_batches, search
 from .worlds import Sampler, inferred_worlds, uniform_worlds
 
 
-class Grandmaster(ByView):
+class Grandmaster(ViewBot):
     """It keeps nothing between moves: the same view and seed always give the same move."""
 
     games_at_once: ClassVar[int] = 4
@@ -30,7 +30,7 @@ class Grandmaster(ByView):
         self.seed = check_seed(0 if seed is None else seed)
 
     def advise(self, view: View) -> Advice:
-        self._check_view(view)
+        self.check_view(view)
         searched, again = itertools.tee(checked_batches(self.sampler, view, self.seed))
         best, *others = search(
             view, lambda _view, _seed: searched, seed=self.seed, budget=self.budget, every_move=True
@@ -39,7 +39,7 @@ class Grandmaster(ByView):
         errors = [None, *(candidate.error for candidate in others)]
         return Advice(moves, self.score_meaning, errors, state_belief(view, again))
 
-    def _scores(self, view: View, moves: list[Move]) -> list[float]:
+    def score_moves(self, view: View, moves: list[Move]) -> list[float]:
         found = search(view, self.sampler, seed=self.seed, budget=self.budget)
         pips = {candidate.move: candidate.pips for candidate in found}
         return [pips[move] for move in moves]

@@ -7,7 +7,7 @@ import threading
 from fastapi.testclient import TestClient
 
 from mexitrain_env import Game, load_bot
-from mexitrain_env.bots.bot import Advice, ByView
+from mexitrain_env.bots.bot import Advice, ViewBot
 from mexitrain_env.bots.chooser import as_bot
 from mexitrain_env.play.offer import MAX_QUEUE, Registry
 from mexitrain_env.play.web.server import create_app
@@ -30,10 +30,10 @@ class Faulty:
         return "knock" if self.fault == "cheats" else view.legal_moves()[0]
 
 
-class Thoughtful(ByView):
+class Thoughtful(ViewBot):
     name = "thoughtful"
 
-    def _scores(self, view, moves):
+    def score_moves(self, view, moves):
         return [-float(place) for place in range(len(moves))]
 
     def advise(self, view):
