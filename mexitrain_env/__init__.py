@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from .bots.bot import Bot
     from .bots.loading import load_bot
     from .bots.policy import Policy
+    from .bots.seat import SeatedBot
     from .envs.aec import MexicanTrainAECEnv as env
-    from .envs.batch import Batch
+    from .envs.batch import Batch, Transitions, seat_transitions
     from .envs.describe import describe_action, describe_observation
-    from .envs.transitions import Transitions, seat_transitions
     from .game.game import Game
     from .game.notation import Move, Tile
     from .game.rules import Rules
@@ -33,6 +33,7 @@ __all__ = [
     "Move",
     "Policy",
     "Rules",
+    "SeatedBot",
     "Tile",
     "Transitions",
     "View",
@@ -44,8 +45,8 @@ __all__ = [
     "seat_transitions",
 ]
 
-# Each is imported on first use, so registering the envs does not load the compiler.
-_HOMES = {
+# Each is imported on first use, so that registering the envs does not import Numba.
+_LAZY_IMPORTS = {
     "Batch": "envs.batch:Batch",
     "BatchStep": "simulation.simulator:BatchStep",
     "Bot": "bots.bot:Bot",
@@ -53,27 +54,28 @@ _HOMES = {
     "Move": "game.notation:Move",
     "Policy": "bots.policy:Policy",
     "Rules": "game.rules:Rules",
+    "SeatedBot": "bots.seat:SeatedBot",
     "Tile": "game.notation:Tile",
-    "Transitions": "envs.transitions:Transitions",
+    "Transitions": "envs.batch:Transitions",
     "View": "game.view:View",
     "describe_action": "envs.describe:describe_action",
     "describe_observation": "envs.describe:describe_observation",
     "env": "envs.aec:MexicanTrainAECEnv",
     "load_bot": "bots.loading:load_bot",
-    "seat_transitions": "envs.transitions:seat_transitions",
+    "seat_transitions": "envs.batch:seat_transitions",
 }
 
 if not TYPE_CHECKING:  # A type checker would take any mistyped name for one of these.
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in _LAZY_IMPORTS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = value = pkgutil.resolve_name(f"{__name__}.{_HOMES[name]}")
+        globals()[name] = value = pkgutil.resolve_name(f"{__name__}.{_LAZY_IMPORTS[name]}")
         return value
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_LAZY_IMPORTS})
 
 
 pettingzoo.register("aec", "mexitrain/mexican_train-v0", "mexitrain_env:env")

@@ -1,1 +1,1 @@
-"""Thin adapters from Game and Batch to PettingZoo and Gymnasium."""
+"""The environments: PettingZoo's AEC env, Gymnasium's single and vector envs, and `Batch`."""

@@ -8,20 +8,31 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..bots.loading import BotLike
 from ..core.table import Array
 from ..errors import MexitrainError
-from ..game.checks import check_choice, is_integer
+from ..game.checks import is_integer
 from ..game.game import Game
-from .config import Options, check_position
-from .guard import INTERRUPTED
-from .league import League
-from .learner import MexicanTrainEnv
-from .learners import FinalStep
+from .config import EnvConfig, ResetOptions
+from .core import EnvCore, FinalStep
+from .learner import MexicanTrainEnv, SingleAgentMixin
 
 
-class MexicanTrainVectorEnv(League, VectorEnv):
-    """`num_envs` Gymnasium envs, stepped together. It takes the single env's keywords too."""
+class MexicanTrainVectorEnv(SingleAgentMixin, VectorEnv):
+    """Many `MexicanTrainEnv`s, stepped together in compiled code.
+
+    Make it with `gymnasium.make_vec("mexitrain_env:MexicanTrain-v0", num_envs)`. It gives the same
+    trajectories as a `SyncVectorEnv` of single envs, whose docstring has the spaces and the rewards.
+
+    Args:
+        num_envs: The number of games.
+        autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`, or Gymnasium's `AutoresetMode`.
+        threads: How many threads share a step. `None` means one for each core. Results do not depend on it.
+        max_episode_steps: The number of steps after which an episode is truncated.
+        **keywords: Any keyword of `MexicanTrainEnv`.
+
+    Raises:
+        MexitrainError: If a keyword or its value is not valid, or the games would not fit in memory.
+    """
 
     def __init__(
         self,
@@ -32,104 +43,104 @@ class MexicanTrainVectorEnv(League, VectorEnv):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
-        if not isinstance(autoreset_mode, AutoresetMode):
-            check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
-        single = MexicanTrainEnv(**keywords)
-        self._learners = single._learners.widened(num_envs, threads, max_episode_steps)
-        self._options = Options("game", "games", "reset_mask")
-        self.num_envs = self._learners.games.count
-        self.rules, self.layout, self.render_mode = single.rules, single.layout, single.render_mode
-        self.metadata = single.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = single.observation_space
-        self.single_action_space = single.action_space
-        self.observation_space = batch_space(single.observation_space, self.num_envs)
-        self.action_space = batch_space(single.action_space, self.num_envs)
+        config = EnvConfig.from_keywords(
+            num_envs=num_envs,
+            autoreset_mode=autoreset_mode,
+            threads=threads,
+            max_episode_steps=max_episode_steps,
+            **keywords,
+        )
+        self._attach(EnvCore(config))
+        self._options = ResetOptions("game", "games", "reset_mask")
+        self.num_envs, self.autoreset_mode = self._core.count, AutoresetMode(autoreset_mode)
+        self.metadata = MexicanTrainEnv.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space, self.single_action_space = config.spaces
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Env `i` gets `seed + i`, or `seed[i]` of a list.
+        """Begin an episode in every env, or in some of them.
 
-        In `options`, "reset_mask" picks which envs to reset. They play on from copies of the position
-        "game", or of "games", which has one for each env.
+        Args:
+            seed: Env `i` gets `seed + i`, or `seed[i]` of a list.
+            options: `"reset_mask"` is a bool array that picks the envs to reset. `"game"` is a position for
+                all of them to play on from, and `"games"` is a list of one for each env.
+
+        Returns:
+            The observations and the infos. Each `infos["_key"]` marks the envs that were reset.
+
+        Raises:
+            MexitrainError: If the seed or an option is not valid, or an opponent fails to move.
         """
-        learners, guard = self._learners, self._learners.guard
-        given = self._options.read(options)
-        positions, streams = (
-            self._positions(given.get("game"), given.get("games")),
-            learners.check_seeds(seed),
-        )
-        with guard:
-            only = None if given.get("reset_mask") is None else learners.check_marks(given["reset_mask"])
-            guard.fault = INTERRUPTED
+        core, given = self._core, self._options.read(options)
+        positions, mask = self._positions(given.get("game"), given.get("games")), given.get("reset_mask")
+        with core.transaction():
+            observations = core.reset(self._seeds_for_reset(seed), positions, mask).observation
             super().reset(seed=int(seed) if is_integer(seed) else None)
-            streams = streams or learners.check_seeds(self._seed_for_reset(seed))
-            observations = learners.reset(streams, positions, only)
-            guard.fault = None
-            return observations, self._show()
-
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        learners, guard = self._learners, self._learners.guard
-        with guard:
-            guard.check("step")
-            if self.autoreset_mode is AutoresetMode.DISABLED and learners.ended.any():
-                raise MexitrainError(
-                    f"game {learners.ended.argmax()}: the episode is over, and autoreset is disabled. "
-                    'Call reset(options={"reset_mask": terminated | truncated}) before step()'
-                )
-            orders = learners.accept(actions)
-            guard.fault = INTERRUPTED
-            outcome = learners.step(orders, restarts=self.autoreset_mode is AutoresetMode.SAME_STEP)
-            guard.fault = None
-            infos = self._show() | self._final_entries(outcome.endings)
-        rewards = outcome.rewards.astype(np.float64)
-        return outcome.observations, rewards, outcome.terminated, outcome.truncated, infos
-
-    def action_masks(self) -> Array:
-        """int8 (num_envs, actions): 1 for each legal action."""
-        return self._learners.action_masks()
-
-    def state(self) -> Array:
-        """float32 (num_envs, size): what a critic may see in training. It sees every hand."""
-        return self._learners.state()
-
-    def scores(self, bot: BotLike) -> Array:
-        """float32 (num_envs, actions): any player's scores for each learner's move; -inf where illegal."""
-        return self._learners.scores(bot)
-
-    def render(self) -> tuple[Any, ...]:
-        return tuple(self._learners.render(game) for game in range(self.num_envs))
-
-    def _positions(self, game: Any, games: Any) -> dict[int, Game]:
-        if game is None:
-            return {} if games is None else dict(enumerate(self._learners.check_positions(games)))
-        if games is not None:
-            raise MexitrainError('give options["game"] or options["games"], not both')
-        return dict.fromkeys(range(self.num_envs), check_position(game, self.rules, self.layout))
-
-    def _show(self) -> dict[str, Any]:
+            infos = _with_masks(core.infos(), np.ones(self.num_envs, np.bool_) if mask is None else mask)
         if self.render_mode == "human":
             self.render()
-        return _marked(self._learners.infos(), np.ones(self.num_envs, np.bool_))
+        return observations, infos
 
-    def _final_entries(self, endings: list[FinalStep]) -> dict[str, Any]:
-        if not endings:
-            return {}
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Make one action in each env.
+
+        Args:
+            actions: Integers of shape `(num_envs,)`.
+
+        Returns:
+            The observations, the rewards, `terminated`, `truncated` and the infos.
+
+        Raises:
+            IllegalMove: If an action is out of range, or is masked under `on_illegal="raise"`. No game
+                advances.
+            MexitrainError: If an env needs a reset, or an opponent fails to move.
+        """
+        core = self._core
+        with core.transaction("step"):
+            if self.autoreset_mode is AutoresetMode.DISABLED and core.ended.any():
+                raise MexitrainError(
+                    f"game {core.ended.argmax()}: the episode is over, and autoreset is disabled. "
+                    'Call reset(options={"reset_mask": terminated | truncated}) before step()'
+                )
+            observations, rewards, terminated, truncated, final_steps = core.step(actions)
+            infos = _with_masks(core.infos(), np.ones(self.num_envs, np.bool_))
+        if final_steps:
+            infos |= self._final_infos(final_steps)
+        if self.render_mode == "human":
+            self.render()
+        return observations, rewards.astype(np.float64), terminated, truncated, infos
+
+    def render(self) -> tuple[Any, ...]:
+        """Return what `MexicanTrainEnv.render` does, for each env."""
+        return tuple(self._core.render(game) for game in range(self.num_envs))
+
+    def _positions(self, game: Any, games: Any) -> dict[int, Game]:
+        config = self._core.config
+        if game is None:
+            return {} if games is None else config.check_positions(games)
+        if games is not None:
+            raise MexitrainError('give options["game"] or options["games"], not both')
+        return dict.fromkeys(range(self.num_envs), config.check_position(game))
+
+    def _final_infos(self, final_steps: list[FinalStep]) -> dict[str, Any]:
+        """Lay out `final_obs` and `final_info` as Gymnasium does under same-step autoreset."""
         ended, observations = np.zeros(self.num_envs, np.bool_), np.full(self.num_envs, None, object)
         infos = {
             key: np.zeros((self.num_envs, *rows.shape[1:]), rows.dtype)
-            for key, rows in endings[0].infos.items()
+            for key, rows in final_steps[0].infos.items()
         }
-        for ending in endings:
-            ended[ending.games] = True
-            for game, observation in zip(ending.games.tolist(), ending.observations, strict=True):
+        for final in final_steps:
+            ended[final.games] = True
+            for game, observation in zip(final.games.tolist(), final.observations, strict=True):
                 observations[game] = observation
-            for key, rows in ending.infos.items():
-                infos[key][ending.games] = rows
-        return _marked({"final_obs": observations, "final_info": _marked(infos, ended)}, ended)
+            for key, rows in final.infos.items():
+                infos[key][final.games] = rows
+        return _with_masks({"final_obs": observations, "final_info": _with_masks(infos, ended)}, ended)
 
 
-def _marked(entries: dict[str, Any], present: Array) -> dict[str, Any]:
-    """Beside each `key` of a vector env's info, `_key` marks the envs that have it."""
+def _with_masks(entries: dict[str, Any], present: Array) -> dict[str, Any]:
+    """Add `_key` beside each `key`, which in a vector env's infos marks the envs that have that entry."""
     return entries | {f"_{key}": present.copy() for key in entries}

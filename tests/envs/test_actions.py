@@ -55,7 +55,7 @@ def test_every_legal_action_does_what_it_decodes_to(rules):
         assert [decode(action, view) for action in legal] == view.legal_moves()
         for action in legal:
             trial.reset(seed=3)
-            trial._played.game = env.game.clone()
+            trial._game = env.game.clone()
             trial.step(action)
             assert trial.game.history[0][-1] == (view.seat, decode(action, view))
 

@@ -117,7 +117,7 @@ def test_actions_may_be_any_array_of_integers():
         (lambda: Batch(num_games=2.5), "num_games must be a whole number"),
         (lambda: Batch(num_games=10**30), "do not fit in memory"),
         (lambda: Batch(threads=0), "threads must be a whole number from 1"),
-        (lambda: Batch(observation="full"), "Choose from: planner, basic"),
+        (lambda: Batch(observation="whole"), "Choose from: planner, basic"),
         (lambda: Batch(hand_size=40), "from 1 to 22, not 40"),
         (lambda: Batch(num_games=2).reset([1]), "1 seeds for 2 games"),
     ],
@@ -146,6 +146,6 @@ def test_what_is_too_large_is_refused_unallocated_and_the_size_that_it_suggests_
 
 def test_a_game_holds_under_two_kilobytes():
     batch = Batch(num_games=100)
-    held = [*vars(batch._stepper).values(), *vars(batch._stepper.games).values()]
+    held = [batch._core.masks, *vars(batch._core.simulator).values()]
     arrays = [value for value in held if isinstance(value, np.ndarray) and len(value) == 100]
     assert sum(array.nbytes for array in arrays) == 100 * batch.bytes_per_game < 100 * 2000

@@ -23,6 +23,11 @@ def with_other_hidden_tiles(game, seat, rng):
     return twin
 
 
+def observe_again(env):
+    with env._core.transaction("step"):
+        return env._core.advance(np.array([NOOP])).observation, env._core.info(0)
+
+
 def shown_with_both(env, seat, show, rng):
     game, before = env.game, show()
     env.game = with_other_hidden_tiles(game, seat, rng)
@@ -68,7 +73,7 @@ def test_the_learner_is_not_shown_them(rules, observation):
             *shown_with_both(
                 env,
                 seat,
-                lambda: (env._learners.run(np.array([NOOP])), env._show(), env.action_masks(), env.render()),
+                lambda: (observe_again(env), env.action_masks(), env.render()),
                 rng,
             )
         )

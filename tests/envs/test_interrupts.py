@@ -126,7 +126,7 @@ def test_a_second_thread_is_refused_and_the_first_is_unharmed(build):
     env, twin, inside, tried = build(), build(), threading.Event(), threading.Event()
     reset(env), reset(twin)
     actions = np.isfinite(twin.scores("random")).argmax(axis=-1)
-    games = (env._stepper if isinstance(env, Batch) else env._learners).games
+    games = env._core.simulator
     advance, results = games.advance, []
 
     def slow_advance(*arguments):

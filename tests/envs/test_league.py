@@ -45,7 +45,7 @@ def test_players_that_have_left_every_table_are_let_go():
     for _ in range(40):
         envs.set_opponents(Policy(lambda _, masks: masks))
         vector_steps(envs, 3)
-    assert len(envs._learners.games._players) <= 5
+    assert len(envs._core.simulator._players) <= 5
 
 
 def test_info_says_who_was_played_and_weights_set_their_chances():

@@ -1,4 +1,4 @@
-"""Many Mexican Train envs as one Stable-Baselines3 VecEnv."""
+"""Many Mexican Train envs as one Stable-Baselines3 `VecEnv`."""
 
 from __future__ import annotations
 
@@ -10,13 +10,10 @@ import gymnasium
 import numpy as np
 
 from mexitrain_env import Game
-from mexitrain_env.bots.loading import BotLike
 from mexitrain_env.core.table import Array
-from mexitrain_env.envs.config import Options, check_position
-from mexitrain_env.envs.guard import INTERRUPTED
-from mexitrain_env.envs.league import League
-from mexitrain_env.envs.learner import MexicanTrainEnv
-from mexitrain_env.envs.learners import FinalStep, Learners
+from mexitrain_env.envs.config import EnvConfig, ResetOptions
+from mexitrain_env.envs.core import EnvCore, FinalStep
+from mexitrain_env.envs.learner import OPPONENT_KEYWORDS, MexicanTrainEnv, SingleAgentMixin
 from mexitrain_env.errors import MexitrainError, missing_extra
 from mexitrain_env.game.checks import check_integer
 
@@ -26,15 +23,26 @@ try:
 except ImportError as error:
     raise missing_extra("the Stable-Baselines3 vector env", "train") from error
 
-# The methods whose one call answers for every env, with a row for each.
-_BATCHED = ("action_masks", "state", "scores")
+# One call of these methods answers for every env, with a row for each.
+_BATCHED_METHODS = ("action_masks", "state", "hidden_hands", "scores")
 
 
-class MexicanTrainVecEnv(League, VecEnv):
-    """`num_envs` Gymnasium envs, whose keywords it takes. Env `i` is seeded with `seed + i`.
+class MexicanTrainVecEnv(SingleAgentMixin, VecEnv):
+    """Many `MexicanTrainEnv`s as one Stable-Baselines3 `VecEnv`, stepped together in compiled code.
 
-    An info is empty until its episode ends. Then it has "terminal_observation", "episode" as Monitor
-    writes it, and the single env's entries.
+    It gives the same trajectories as `make_vec_env` does. An env's info is empty until its episode ends.
+    It then has the single env's entries, `"terminal_observation"`, and `"episode"` as `Monitor` writes it.
+
+    Args:
+        num_envs: The number of games.
+        seed: Env `i` is seeded with `seed + i`.
+        threads: How many threads share a step. `None` means one for each core. Results do not depend on it.
+        on_illegal: As in `MexicanTrainEnv`, but `"raise"` by default.
+        max_episode_steps: The number of steps after which an episode is truncated.
+        **keywords: Any other keyword of `MexicanTrainEnv`.
+
+    Raises:
+        MexitrainError: If a keyword or its value is not valid, or the games would not fit in memory.
     """
 
     def __init__(
@@ -47,79 +55,88 @@ class MexicanTrainVecEnv(League, VecEnv):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
-        self._single = single = MexicanTrainEnv(on_illegal=on_illegal, **keywords)
-        single.spec = gymnasium.spec("MexicanTrain-v0")
-        self._learners = single._learners.widened(num_envs, threads, max_episode_steps, keeps_rounds=True)
-        self._reset_option_reader = Options("game")
-        self.rules, self.layout, self.render_mode = single.rules, single.layout, single.render_mode
-        super().__init__(self._learners.games.count, single.observation_space, single.action_space)
-        self.metadata = single.metadata
+        config = EnvConfig.from_keywords(
+            num_envs=num_envs,
+            threads=threads,
+            on_illegal=on_illegal,
+            max_episode_steps=max_episode_steps,
+            autoreset_mode="SameStep",
+            **keywords,
+        )
+        self._attach(EnvCore(config, keeps_rounds=True))
+        super().__init__(self._core.count, *config.spaces)
+        self.metadata = MexicanTrainEnv.metadata
+        self._option_reader = ResetOptions("game")
         self._returns = np.zeros(self.num_envs, np.float64)
         self._lengths = np.zeros(self.num_envs, np.int64)
-        self._began = time.time()
+        self._start_time = time.time()
         if seed is not None:
             self.seed(check_integer("seed", seed, 0))
 
     def reset(self) -> Array:
-        learners, guard = self._learners, self._learners.guard
-        streams, positions = learners.check_seeds(self._seeds), self._take_positions()
-        with guard:
-            guard.fault = INTERRUPTED
-            observations = learners.reset(streams, positions)
+        """Begin an episode in every env, with any seeds and options set since the last reset.
+
+        Returns:
+            The observations. The infos are in `reset_infos`.
+        """
+        core, positions = self._core, self._take_positions()
+        with core.transaction():
+            observations = core.reset(core.check_seeds(self._seeds), positions).observation
             self._reset_seeds()
             self._returns[:], self._lengths[:] = 0, 0
-            self.reset_infos = _rows(learners.infos())
-            guard.fault = None
-        self._show()
+            self.reset_infos = _rows(core.infos())
+        if self.render_mode == "human":
+            self.render()
         return observations
 
     def step_async(self, actions: Array) -> None:
+        """Keep the actions for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        learners, guard = self._learners, self._learners.guard
-        with guard:
-            guard.check("step")
-            orders = learners.accept(self._actions)
-            guard.fault = INTERRUPTED
-            observations, rewards, terminated, truncated, endings = learners.step(orders, restarts=True)
+        """Make one action in each env, and reset those whose episodes end.
+
+        Returns:
+            The observations, the rewards, the done flags and the infos.
+
+        Raises:
+            IllegalMove: If an action is out of range, or is masked under `on_illegal="raise"`. No game
+                advances.
+            MexitrainError: If the envs need a reset, or an opponent fails to move.
+        """
+        with self._core.transaction("step"):
+            observations, rewards, terminated, truncated, final_steps = self._core.step(self._actions)
             self._returns += rewards
             self._lengths += 1
             infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-            for ending in endings:
-                self._report(ending, terminated, infos)
-            guard.fault = None
-        self._show()
+            for final_step in final_steps:
+                self._report_episodes(final_step, terminated, infos)
+        if self.render_mode == "human":
+            self.render()
         return observations, rewards, terminated | truncated, infos
 
-    def action_masks(self) -> Array:
-        """int8 (num_envs, actions): 1 for each legal action."""
-        return self._learners.action_masks()
-
-    def state(self) -> Array:
-        """float32 (num_envs, size): what a critic may see in training. It sees every hand."""
-        return self._learners.state()
-
-    def scores(self, bot: BotLike) -> Array:
-        """float32 (num_envs, actions): any player's scores for each learner's move; -inf where illegal."""
-        return self._learners.scores(bot)
-
     def get_images(self) -> Sequence[Array | None]:
+        """Return a picture of each env, or `None` for each unless `render_mode` is `"rgb_array"`."""
         return self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, since the envs hold no resources."""
 
     def has_attr(self, attr_name: str) -> bool:
-        return hasattr(_OneEnv(self._learners, self._single, 0), attr_name)
+        """Return whether the single envs have this attribute."""
+        return hasattr(_SubEnv(self._core, 0), attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [
-            getattr(_OneEnv(self._learners, self._single, game), attr_name) for game in self._games(indices)
-        ]
+        """Return an attribute of the single env, such as `"game"`, for each of these envs."""
+        return [getattr(_SubEnv(self._core, game), attr_name) for game in self._indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if attr_name not in ("opponents", "opponent_pool", "weights"):
+        """Set `"opponents"`, `"opponent_pool"` or `"weights"` in every env.
+
+        Raises:
+            MexitrainError: For any other attribute, or if `indices` leaves an env out.
+        """
+        if attr_name not in OPPONENT_KEYWORDS:
             raise MexitrainError(
                 f"{attr_name} cannot be set: make a new MexicanTrainVecEnv with other keywords"
             )
@@ -128,12 +145,17 @@ class MexicanTrainVecEnv(League, VecEnv):
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
     ) -> list[Any]:
-        if method_name in _BATCHED:
+        """Call a method of the single env, other than `reset` and `step`, and return each env's result.
+
+        Raises:
+            MexitrainError: If `set_opponents` is called for only some of the envs.
+        """
+        if method_name in _BATCHED_METHODS:
             rows = getattr(self, method_name)(*method_args, **method_kwargs)
-            return list(rows if indices is None else rows[self._games(indices)])
+            return list(rows if indices is None else rows[self._indices(indices)])
         if method_name != "set_opponents":
             return [method(*method_args, **method_kwargs) for method in self.get_attr(method_name, indices)]
-        if len(set(self._games(indices))) < self.num_envs:
+        if len(set(self._indices(indices))) < self.num_envs:
             raise MexitrainError(
                 "these envs share their opponents: leave indices out, and mix them with an opponent_pool"
             )
@@ -141,76 +163,59 @@ class MexicanTrainVecEnv(League, VecEnv):
         return [None] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """SB3 asks about Monitor to learn whether infos report episodes, which these do."""
-        return [wrapper_class is Monitor for _ in self._games(indices)]
+        """Return true for `Monitor` alone. SB3 asks this to learn whether infos report episodes."""
+        return [wrapper_class is Monitor for _ in self._indices(indices)]
 
-    def _games(self, indices: VecEnvIndices) -> list[int]:
+    def _indices(self, indices: VecEnvIndices) -> list[int]:
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]
 
     def _take_positions(self) -> dict[int, Game]:
-        """Options are used once, even if they are refused."""
-        options = self._options
+        """Return the positions from `set_options`. Options are used once, even if they are refused."""
+        options, config = self._options, self._core.config
         self._reset_options()
         if len(options) != self.num_envs:
             raise MexitrainError(f"there are {len(options)} options for {self.num_envs} envs. Give one each")
-        given = {game: self._reset_option_reader.read(one).get("game") for game, one in enumerate(options)}
-        return {
-            game: check_position(one, self.rules, self.layout)
-            for game, one in given.items()
-            if one is not None
-        }
+        given = {game: self._option_reader.read(one).get("game") for game, one in enumerate(options)}
+        return {game: config.check_position(one) for game, one in given.items() if one is not None}
 
-    def _show(self) -> None:
-        if self.render_mode == "human":
-            self.render()
-
-    def _report(self, ending: FinalStep, terminated: Array, infos: list[dict[str, Any]]) -> None:
-        games, elapsed = ending.games, round(time.time() - self._began, 6)
-        finals = _rows(ending.infos | {"terminal_observation": ending.observations})
+    def _report_episodes(self, final_step: FinalStep, terminated: Array, infos: list[dict[str, Any]]) -> None:
+        """Fill in the infos of the games that ended, and the `reset_infos` of their next episodes."""
+        games, elapsed = final_step.games, round(time.time() - self._start_time, 6)
+        finals = _rows(final_step.infos | {"terminal_observation": final_step.observations})
         episodes = zip(self._returns[games].tolist(), self._lengths[games].tolist(), strict=True)
-        rows = zip(games.tolist(), finals, episodes, _rows(self._learners.infos(games)), strict=True)
-        for game, final, (paid, length), first in rows:
-            episode = {"r": paid, "l": length, "t": elapsed}
+        rows = zip(games.tolist(), finals, episodes, _rows(self._core.infos(games)), strict=True)
+        for game, final, (total, length), first in rows:
+            episode = {"r": total, "l": length, "t": elapsed}
             infos[game] = final | {"episode": episode, "TimeLimit.truncated": not terminated[game]}
             self.reset_infos[game] = first
         self._returns[games], self._lengths[games] = 0, 0
 
 
-class _OneEnv(League):
-    """One of the envs, as `get_attr` finds it. It has the single env's attributes, and cannot be stepped."""
+class _SubEnv(SingleAgentMixin, gymnasium.Env):
+    """One of the envs, as `get_attr` sees it. It has the single env's attributes, but cannot be stepped."""
 
-    def __init__(self, learners: Learners, single: MexicanTrainEnv, index: int) -> None:
-        self._learners, self._single, self._index = learners, single, index
+    metadata = MexicanTrainEnv.metadata
+    spec = gymnasium.spec("MexicanTrain-v0")
+
+    def __init__(self, core: EnvCore, index: int) -> None:
+        self._attach(core, index)
+        self.observation_space, self.action_space = core.config.spaces
 
     @property
     def game(self) -> Game:
-        """A copy."""
-        return self._learners.game(self._index) if self._learners.guard.started else self._single.game
-
-    @property
-    def unwrapped(self) -> _OneEnv:
-        return self
-
-    def action_masks(self) -> Array:
-        return self._learners.action_masks()[self._index]
-
-    def state(self) -> Array:
-        return self._learners.state()[self._index]
-
-    def scores(self, bot: BotLike) -> Array:
-        return self._learners.scores(bot)[self._index]
+        """A copy of the game in play."""
+        return self._core.game(self._games)
 
     def render(self) -> Any:
-        return self._learners.render(self._index)
+        return self._core.render(self._games)
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("reset", "step"):
-            raise AttributeError(f"the envs {name} together: call the VecEnv's own {name}()")
-        if name.startswith("_") or not hasattr(self._single, name):
-            raise AttributeError(f"the envs offer what MexicanTrain-v0 does, not {name}")
-        return getattr(self._single, name)
+    def step(self, *_args: Any, **_keywords: Any) -> Any:
+        raise MexitrainError("the envs reset and step together: call the VecEnv's own reset() and step()")
+
+    reset = step
 
 
 def _rows(columns: dict[str, Array]) -> list[dict[str, Any]]:
+    """Turn a dict of arrays into a dict for each row, with Python scalars."""
     values = (column.tolist() if column.ndim == 1 else column for column in columns.values())
     return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
