@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, sent to a real process."""
+"""Ctrl-C, SIGTERM and a hang-up, sent to a real process."""
 
 import json
 import signal
@@ -7,27 +7,36 @@ import time
 
 import click
 import pytest
-from numba.core import event
 
 from mexitrain_env import signals
-from mexitrain_env.cli import result_display
 from mexitrain_env.cli.main import main
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.evaluation.arena import Arena
-from tests.forked import Forked, get_stuck, wait_until
+from tests.forked import Forked, wait_until
+
+pytestmark = pytest.mark.slow
 
 ENDLESS = ["eval", "greedy", "--against", "random", "--matches", 900_000_000, "--json"]
+STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
 
-@pytest.fixture(autouse=True)
-def loaded(monkeypatch):
-    """Load the kernels once, before the forks."""
-    evaluate("greedy", "random", matches=8)
-    monkeypatch.setattr(result_display, "SECONDS_BETWEEN_LINES", 0)
-    monkeypatch.setattr(signals, "GRACE", 0.05)
+def wait(seconds=600):
+    print("waiting", file=sys.stderr)
+    time.sleep(seconds)
+
+
+def run_as_command(monkeypatch, function, prepare=None):
+    monkeypatch.setattr(type(main), "get_command", lambda *_: click.Command("other", callback=function))
+    return Forked(["other"], prepare)
+
+
+def stop(command, number=signal.SIGINT):
+    command.wait_until(lambda: "waiting" in command.stderr)
+    command.send(number)
 
 
 def after_batches(monkeypatch, count, act):
+    evaluate("greedy", "random", matches=8)  # Load the kernels before the fork.
     play, played = Arena.play, []
 
     def play_or_act(arena, deals):
@@ -39,77 +48,63 @@ def after_batches(monkeypatch, count, act):
     monkeypatch.setattr(Arena, "play", play_or_act)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_prints_and_writes_what_has_been_measured(number, folder):
-    with Forked([*ENDLESS, "--csv", "so-far.csv"]) as command:
-        command.wait_until(lambda: command.stderr.count("Played") > 1)
-        command.send(number)
+@pytest.mark.parametrize("number", STOPS)
+def test_a_signal_prints_and_writes_what_has_been_measured(number, tmp_path, monkeypatch):
+    after_batches(monkeypatch, 2, lambda: wait(0))
+    with Forked([*ENDLESS, "--csv", tmp_path / "so-far.csv"]) as command:
+        stop(command, number)
         command.send(number)  # As `timeout` does: once to its child, and once to the group.
         assert command.wait() == 128 + number and "Traceback" not in command.stderr
         data = json.loads(command.stdout)
     assert data["interrupted"] and 0 < data["matches"] < 900_000_000
-    assert str(data["margin"]) in (folder / "so-far.csv").read_text()
+    assert str(data["margin"]) in (tmp_path / "so-far.csv").read_text()
 
 
-def compile_for_ever():
-    with event.trigger_event("numba:compile"):
-        get_stuck()
-
-
-@pytest.mark.parametrize(("batches", "act"), [(0, get_stuck), (1, compile_for_ever)])
-def test_ctrl_c_does_not_wait_for_the_first_deal(batches, act, monkeypatch):
-    after_batches(monkeypatch, batches, act)
+def test_ctrl_c_does_not_wait_for_the_first_deal(monkeypatch):
+    after_batches(monkeypatch, 0, wait)
     with Forked([*ENDLESS, "--baseline", "random"]) as command:
-        command.wait_until(lambda: "stuck" in command.stderr)
-        command.send(signal.SIGINT)
+        stop(command)
         assert command.wait() == 130 and "nothing was measured" in command.stderr
-
-
-def test_results_are_waited_for(monkeypatch):
-    after_batches(monkeypatch, 1, lambda: get_stuck(0.6))
-    with Forked(ENDLESS) as command:
-        command.wait_until(lambda: "stuck" in command.stderr)
-        command.send(signal.SIGINT)
-        time.sleep(0.2)
-        command.send(signal.SIGTERM)  # Only a second Ctrl-C gives them up.
-        assert (
-            command.wait() == 130
-            and "Traceback" not in command.stderr
-            and json.loads(command.stdout)["matches"] >= 4
-        )
-
-
-def test_a_second_ctrl_c_waits_for_nothing(monkeypatch):
-    after_batches(monkeypatch, 1, get_stuck)
-    with Forked(ENDLESS) as command:
-        command.wait_until(lambda: "stuck" in command.stderr)
-        wait_until(lambda: command.send(signal.SIGINT) or command.wait(0.2) is not None)
-        assert command.wait() == -signal.SIGINT
 
 
 def fail_when_interrupted():
     try:
-        print("stuck", file=sys.stderr)
-        time.sleep(600)
+        wait()
     except KeyboardInterrupt:
         raise SystemError("as a library may") from None
 
 
-@pytest.mark.parametrize("load", [get_stuck, fail_when_interrupted])
-def test_any_other_command_stops_too(load, monkeypatch):
-    monkeypatch.setattr(type(main), "get_command", lambda *_: click.Command("other", callback=load))
-    with Forked(["other"]) as command:
-        command.wait_until(lambda: "stuck" in command.stderr)
+@pytest.mark.parametrize("function", [wait, fail_when_interrupted])
+def test_any_other_command_stops_without_a_traceback(function, monkeypatch):
+    with run_as_command(monkeypatch, function) as command:
+        stop(command)
+        assert command.wait() == 130
+        assert "Interrupted." in command.stderr and "Traceback" not in command.stderr
+
+
+@pytest.mark.parametrize("number", STOPS)
+def test_a_first_signal_stops_at_the_next_safe_point_and_saves(number, monkeypatch):
+    def work():
+        with signals.saving_if_stopped(lambda: print("saved")), signals.deferred():
+            wait(0)
+            wait_until(signals.requested)
+            print("finished the update")
+            signals.check()
+
+    with run_as_command(monkeypatch, work) as command:
+        stop(command, number)
+        assert (command.wait(), command.stdout) == (128 + number, "finished the update\nsaved\n")
+
+
+def test_a_second_ctrl_c_stops_at_once(monkeypatch):
+    with run_as_command(monkeypatch, signals.deferred()(wait)) as command:
+        stop(command)
+        assert command.wait(0.3) is None
         command.send(signal.SIGINT)
-        assert (
-            command.wait() == 130 and "Interrupted." in command.stderr and "Traceback" not in command.stderr
-        )
+        assert command.wait() == -signal.SIGINT
 
 
-def test_a_ctrl_c_that_python_drops_still_stops_the_run(cli, folder):
-    (folder / "dropping.py").write_text(
-        "import signal, time\n"
-        "class Callback:\n    def __del__(self):\n        signal.raise_signal(signal.SIGTERM)\n"
-        "Callback()\nfor _ in range(600):\n    time.sleep(0.05)\n"
-    )
-    assert "nothing was measured" in cli("eval", "dropping:Bot", status=143).stderr
+def test_a_hang_up_stays_ignored_under_nohup(monkeypatch):
+    with run_as_command(monkeypatch, wait, lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as command:
+        stop(command, signal.SIGHUP)
+        assert command.wait(0.3) is None

@@ -11,7 +11,7 @@ from mexitrain_env.evaluation import evaluate
 from mexitrain_training.policies import as_policy, save_rival
 
 ENV_ID = "mexitrain_env:MexicanTrain-v0"
-STEPS = 3_000_000  # The agent's decisions.
+STEPS = 2_000_000  # The agent's decisions.
 GAMES, LENGTH = 512, 32  # An update learns from LENGTH decisions in each game.
 MINIBATCHES = 16  # Each holds whole sequences, so that gradients flow back through time.
 UNITS = 64
