@@ -1,4 +1,4 @@
-"""Exceptions from a user's code, in words."""
+"""Describing the exceptions that a user's code raises."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ FAULTS = (Exception, SystemExit)
 
 
 def describe_fault(error: BaseException) -> str:
-    """On one line, with the place that raised it."""
+    """Describe an exception on one line, with the line of the user's code that raised it."""
     message = " ".join(str(error).split())[:300]
     frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if _is_users(frame.filename)]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""

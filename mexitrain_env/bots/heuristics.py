@@ -21,14 +21,14 @@ from ..encoding.lookahead import OUTLOOK, PLAN, look_at_hand, plan_after
 _CLOSING_OR_CHAINING = 100.0
 _SHEDDING_A_SPARE = 50.0
 _COVERING_OWN_DOUBLE = 25.0
-_STALLING_EVERY_RIVAL = 20.0
+_STALLING_EVERY_OPPONENT = 20.0
 _PER_WORTH_LOST = 2.5
 _PASSING = -1000.0
 
 
 @kernel
 def score_greedy(table: Record, moves: Array, scores: Array) -> None:
-    """The heaviest tile. It always knocks, and always goes on with an opening chain."""
+    """Prefer the tile with the most pips. Always knock, and always go on with an opening chain."""
     for index in range(len(moves)):
         move = moves[index]
         if is_play(move):
@@ -52,7 +52,7 @@ def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) ->
     for index in range(len(moves)):
         move = moves[index]
         if is_play(move) and not _keeps_chain(table, now, move):
-            loss = TILE_WORTH  # Stands in where the move cannot be the best, which saves a search.
+            loss = TILE_WORTH  # A move that cannot be the best gets this guess, which saves a search.
             if scores[index] > best_without_loss:
                 plan_after(table, outlook, move, after)
                 loss = after.loss
@@ -61,6 +61,7 @@ def score_strategist(table: Record, hand: Array, moves: Array, scores: Array) ->
 
 @kernel
 def _keeps_chain(table: Record, now: Record, move: int) -> bool:
+    """Return whether a move follows the planned chain or spends only spare tiles."""
     if not is_play(move):
         return False
     near, far = near_of(move), far_of(move)
@@ -73,6 +74,7 @@ def _keeps_chain(table: Record, now: Record, move: int) -> bool:
 
 @kernel
 def _appeal(table: Record, hand: Array, play: int) -> float:
+    """Score a play in pips, leaving aside any harm to the chain."""
     near, far = near_of(play), far_of(play)
     appeal = float(tile_score(table, near, far))
     if train_of(play) != table.seat:
@@ -83,10 +85,10 @@ def _appeal(table: Record, hand: Array, play: int) -> float:
         return appeal
     if hand[far] & ~(1 << far) or not needs_cover(table, near, far):
         return appeal + _COVERING_OWN_DOUBLE
-    return appeal + _STALLING_EVERY_RIVAL * _chance_no_rival_holds(table, hand, far)
+    return appeal + _STALLING_EVERY_OPPONENT * _chance_no_opponent_holds(table, hand, far)
 
 
 @kernel
-def _chance_no_rival_holds(table: Record, hand: Array, number: int) -> float:
+def _chance_no_opponent_holds(table: Record, hand: Array, number: int) -> float:
     places = places_for(table, number)
     return chance_of_none(count_bits(unseen_with(table, hand, number)), places, places - table.boneyard)

@@ -1,6 +1,6 @@
-"""A rival's network, run in compiled code.
+"""A multilayer perceptron, run in kernels.
 
-A layer is summed a strip of units at a time, in registers, and only over the inputs that are not zero.
+A layer is computed one SIMD vector of units at a time, and only over the inputs that are not zero.
 """
 
 from __future__ import annotations
@@ -19,15 +19,15 @@ MAX_WIDTH = 1024
 
 NETWORK = np.dtype(
     [
-        ("start", "i8"),  # in the weights: each layer's matrix, strip after strip, then its biases
+        ("start", "i8"),  # where its weights begin: each layer's matrix, and then its biases
         ("layers", "i8"),
         ("widths", "i8", (MAX_LAYERS + 1,)),  # of the input, then of each layer
-        ("tanh", "?"),  # between layers; else ReLU
+        ("tanh", "?"),  # whether the activation is tanh, and not ReLU
     ],
     align=True,
 )
 
-# So many moves go through a layer together, while its weights are in the nearest cache.
+# This many moves go through a layer together, while its weights are in the CPU's fastest cache.
 _TOGETHER = 8
 _SUMS = _TOGETHER * MAX_WIDTH
 _CHANGES = _TOGETHER * FEATURE_COUNT + LANES
@@ -46,7 +46,8 @@ def run_network(network: Record, weights: Array, inputs: Array, outputs: Array) 
 def score_rows(network: Record, weights: Array, rows: Array, scores: Array) -> None:
     """Run a move scorer on each row of features of one decision.
 
-    Its moves share most features, so the first layer takes one move whole, and then only what changes.
+    The moves share most features. So the first layer is computed once for the first move, and each move
+    then adds only its differences from that one.
     """
     matrix, biases = _first_layer(network, weights)
     common, sums = stack_array(MAX_WIDTH, np.float32), stack_array(_SUMS, np.float32)
@@ -117,22 +118,22 @@ def _dot(inputs: Array, weights: Array) -> np.float32:
 @float_kernel
 def _multiply(inputs: Array, count: int, depth: int, matrix: Array, biases: Array, sums: Array) -> None:
     """For `count` rows of `depth` inputs, write a row of sums as wide as the biases."""
-    strip = stack_array(LANES, np.float32)
+    vector = stack_array(LANES, np.float32)
     for unit in range(0, len(biases), LANES):
         for row in range(count):
-            copy_vector(biases, unit, strip, 0)
+            copy_vector(biases, unit, vector, 0)
             for first in range(0, depth, LANES):
                 active = _nonzero(inputs, row * depth + first, min(depth - first, LANES))
                 while active:
                     column = first + lowest_bit(active)
                     active &= active - 1
-                    add_scaled(strip, inputs[row * depth + column], matrix, unit * depth + column * LANES)
-            copy_vector(strip, 0, sums, row * len(biases) + unit)
+                    add_scaled(vector, inputs[row * depth + column], matrix, unit * depth + column * LANES)
+            copy_vector(vector, 0, sums, row * len(biases) + unit)
 
 
 @kernel
 def _nonzero(inputs: Array, at: int, count: int) -> int:
-    """One bit for each of up to a strip of inputs that is not zero."""
+    """Return a bit mask of the inputs that are not zero, among `count` of them from index `at`."""
     if at + LANES <= len(inputs):
         return nonzero_lanes(inputs, at) & (2 << count - 1) - 1
     bits = 0
@@ -160,10 +161,10 @@ def pack_network(
     network["tanh"] = activation == "tanh"
     parts = []
     for index, (matrix, (_, biases)) in enumerate(zip(matrices, layers, strict=True)):
-        # Units that are always zero fill up the last strip of each layer.
+        # Units that are always zero fill up the last vector of each layer.
         depth, width = matrix.shape
         filled = np.pad(matrix, [(0, -depth % LANES if index else 0), (0, -width % LANES)])
         is_one_sum = width == 1 and 0 < index == len(layers) - 1
-        strips = [filled[:, 0]] if is_one_sum else np.hsplit(filled, filled.shape[1] // LANES)
-        parts += [*(strip.ravel() for strip in strips), np.pad(biases, (0, -width % LANES))]
+        blocks = [filled[:, 0]] if is_one_sum else np.hsplit(filled, filled.shape[1] // LANES)
+        parts += [*(block.ravel() for block in blocks), np.pad(biases, (0, -width % LANES))]
     return parts

@@ -22,7 +22,7 @@ from ..simulation.buffers import BufferPool
 from ..simulation.kernels import NOOP, RESET, SET_STATE, first_refused
 from ..simulation.memory import check_memory
 from ..simulation.opponents import Opponent, OpponentPool
-from ..simulation.simulator import BatchStep, Caller, Simulator
+from ..simulation.simulator import BatchStep, Simulator
 from ..simulation.threads import check_threads
 from .config import EnvConfig, render_view, warn_of_no_render_mode
 
@@ -71,8 +71,17 @@ class EnvCore:
             space_bytes = 0 if self_play else _SPACE_BYTES * layout.size
             # A caller holds one step's arrays while the next are written.
             check_memory(count, self.bytes_per_game + 2 * step_bytes + space_bytes)
-        caller = Caller(layout, config.episode, config.reward, config.skip_forced, self_play)
-        self.simulator = Simulator(rules, count, threads, caller, keeps_rounds)
+        self.simulator = Simulator(
+            rules,
+            count,
+            threads,
+            layout=layout,
+            episode=config.episode,
+            reward=config.reward,
+            skip_forced=config.skip_forced,
+            autoreset=self_play,
+            keeps_rounds=keeps_rounds,
+        )
         self.masks = np.zeros((count, layout.actions), np.int8)  # Callers get copies, which they may change.
         self.ended = np.zeros(count, np.bool_)  # The episode is over, and the next has not begun.
         self.started = False

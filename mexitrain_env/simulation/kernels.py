@@ -31,7 +31,7 @@ SETTINGS = np.dtype(
         ("reward", "i8"),
         ("seat", "i8"),  # the agent's, or ANY_SEAT
         ("one_round", "?"),
-        ("restarts", "?"),  # a game that ends begins its next episode at once
+        ("autoreset", "?"),  # a game that ends begins its next episode at once
     ],
     align=True,
 )
@@ -126,7 +126,7 @@ def play_games(
             if episode.scored:
                 pay_rewards(table, episode.paid, setting.reward, rewards[game])
             episode.acted, episode.scored, done[game] = False, False, table.phase == OVER
-            if not (setting.restarts and done[game]):
+            if not (setting.autoreset and done[game]):
                 break
             command = RESET
         if setting.observer and episode.waits_for == CALLER:

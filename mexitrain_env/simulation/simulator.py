@@ -60,26 +60,39 @@ _NOTHING_SHOWN = BatchStep(
 )
 
 
-class Caller(NamedTuple):
-    """How the agent's seats are played and shown."""
-
-    layout: Layout
-    episode: str
-    reward: str
-    skip_forced: bool
-    restarts: bool
-
-
 class Simulator:
     """`count` games under one set of rules. The agent has every seat until bots are seated.
 
-    Each game keeps the log and the scores of its present round or, with `keeps_rounds`, of every round.
+    Args:
+        rules: The rules of every game.
+        count: The number of games.
+        threads: How many threads share a step.
+        layout: What the agent observes, or None if only bots play.
+        episode: "round" or "match".
+        reward: The name of the agent's reward.
+        skip_forced: Whether the agent's forced moves are made for it.
+        autoreset: Whether a game that ends begins its next episode in the same step.
+        keeps_rounds: Whether to keep the log and the scores of every round, and not only the present one.
     """
 
     def __init__(
-        self, rules: Rules, count: int, threads: int, caller: Caller | None = None, keeps_rounds: bool = False
+        self,
+        rules: Rules,
+        count: int,
+        threads: int,
+        *,
+        layout: Layout | None = None,
+        episode: str = "match",
+        reward: str = "margin",
+        skip_forced: bool = True,
+        autoreset: bool = False,
+        keeps_rounds: bool = False,
     ) -> None:
-        self.rules, self.count, self.threads, self._caller = rules, count, threads, caller
+        self.rules, self.count, self.threads = rules, count, threads
+        self._layout, self._skip_forced = layout, skip_forced
+        self._settings = np.array(
+            [(0, REWARDS.index(reward), ANY_SEAT, episode == "round", autoreset)], SETTINGS
+        )
         self.tables, self.hands, self.decks = new_arrays(rules, count)
         self.episodes = np.zeros(count, EPISODE)
         self.episodes["learner"] = EVERY_SEAT
@@ -91,7 +104,7 @@ class Simulator:
         self._players: Sequence[Bot] = ()
         self._memories: dict[Bot, Any] = {}
         self._teachers: dict[Hashable, tuple[Any, Array]] = {}  # Each one's memory, and the episodes it saw.
-        self._candidates, self._seat = NO_CANDIDATES, ANY_SEAT
+        self._candidates = NO_CANDIDATES
 
     @staticmethod
     def bytes_per_game(rules: Rules, keeps_rounds: bool = False) -> int:
@@ -122,7 +135,10 @@ class Simulator:
             moved[index] = indexes.setdefault(self._players[index - 1], len(indexes) + 1)
         self.seat(list(indexes), pool.seats_filled)
         seated[:] = moved[seated]
-        self._candidates, self._seat = pool.candidates, ANY_SEAT if pool.seat is None else pool.seat
+        self._candidates, self._settings["seat"] = (
+            pool.candidates,
+            ANY_SEAT if pool.seat is None else pool.seat,
+        )
 
     def advance(
         self,
@@ -218,19 +234,16 @@ class Simulator:
     @functools.cached_property
     def _packed(self) -> tuple[Array, PackedBots, bool, bool]:
         """The arrays that hold addresses, and so are made anew in each process, and two facts about them."""
-        settings, packed, caller = np.zeros(1, SETTINGS), PackedBots([None, *self._players]), self._caller
+        settings, packed = self._settings.copy(), PackedBots([None, *self._players])
         is_chooser = [isinstance(player, Chooser) for player in self._players]
-        packed.records["sees_forced_moves"] = [bool(caller and not caller.skip_forced), *is_chooser]
-        if caller:
-            reward = REWARDS.index(caller.reward)
-            one_round = caller.episode == "round"
-            settings[0] = caller.layout.observer.address, reward, self._seat, one_round, caller.restarts
+        packed.records["sees_forced_moves"] = [not self._skip_forced, *is_chooser]
+        settings["observer"] = self._layout.observer.address if self._layout else 0
         has_python_bots = bool((packed.records["scorer"][CALLER + 1 :] == OUTSIDE).any())
         return settings, packed, has_python_bots, any(is_chooser)
 
     def _new_memory(self, player: Bot, seats_filled: int) -> Any:
         alone = self.count == seats_filled == 1
-        if alone and self._caller and isinstance(player, Chooser):
+        if alone and self._layout and isinstance(player, Chooser):
             owner = _OWNERS.get(player.identity, self)
             alone = owner is self or all(other.identity != player.identity for other in owner._players)
             _OWNERS[player.identity] = self if alone else owner
