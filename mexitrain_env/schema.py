@@ -1,4 +1,4 @@
-"""The base for every document that people type or store: lenient about spelling, strict about meaning."""
+"""The pydantic base for every document that people type or store. It accepts any unambiguous spelling."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .errors import MexitrainError, shown, unknown_name
 
 
 def plain_name(name: Any) -> Any:
-    """` Max-Pip ` and `max pip` are both `max_pip`."""
+    """Normalize a key, so that ` Max-Pip ` and `max pip` both become `max_pip`."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower()) if isinstance(name, str) else name
 
 
@@ -68,7 +68,7 @@ class Schema(BaseModel):
 
     @classmethod
     def read(cls, data: Any, source: str) -> Self:
-        """Validate plain data. An error names the source, the key and the cause, on one line."""
+        """Validate plain data, or raise a one-line MexitrainError that names the source, key and cause."""
         try:
             return cls.model_validate(data)
         except ValidationError as errors:

@@ -1,1 +1,1 @@
-"""The checked API over the kernels: Rules, Game, View, notation, records and Batch."""
+"""The Python API for one match: `Rules`, `Game` and `View`, with their notation and records."""

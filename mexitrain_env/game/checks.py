@@ -1,4 +1,4 @@
-"""Checks on the arguments that programs pass."""
+"""Checks on the arguments that programs pass. Each returns a plain value, or raises a MexitrainError."""
 
 from __future__ import annotations
 
@@ -15,10 +15,12 @@ from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 
 
 def is_integer(value: object) -> bool:
+    """Return whether a value is a Python or NumPy integer, and not a bool."""
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def check_integer(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """Require an integer from `low` to `high`, both included."""
     if not is_integer(value) or value < low or (high is not None and value > high):
         allowed = f"of at least {low}" if high is None else f"from {low} to {high}"
         raise MexitrainError(f"{name} must be a whole number {allowed}, not {shown(value)}")
@@ -26,19 +28,21 @@ def check_integer(name: str, value: Any, low: int, high: int | None = None) -> i
 
 
 def check_switch(name: str, value: object) -> bool:
+    """Require a Python or NumPy bool."""
     if not isinstance(value, bool | np.bool_):
         raise MexitrainError(f"{name} must be True or False, not {shown(value)}")
     return bool(value)
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    """Require one of some names. The error suggests the nearest."""
     if not isinstance(value, str) or value not in choices:
         raise unknown_name(name, value, choices)
     return value
 
 
 def check_action(action: Any, count: int) -> int:
-    """A member of the action space, which may come as a NumPy or torch scalar."""
+    """Require an action below `count`. It may be a NumPy or torch scalar."""
     try:
         number = -1 if isinstance(action, (bool, np.bool_)) else operator.index(action)
     except TypeError:
@@ -49,7 +53,7 @@ def check_action(action: Any, count: int) -> int:
 
 
 def check_seed(seed: object) -> int:
-    """A seed that fits the kernels: a fresh one for None, and a hash of one that is too long."""
+    """Return a seed that fits the kernels: a fresh one for None, and a hash of one that is too large."""
     if seed is None:
         return secrets.randbelow(SEED_LIMIT)
     number = check_integer("seed", seed, 0)

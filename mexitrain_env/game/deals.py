@@ -1,4 +1,4 @@
-"""Deals that a user supplies."""
+"""Converting between deals as users write them and decks as the kernels store them."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from .rules import Rules
 
 
 def tiles_of(deck: bytes) -> list[Tile]:
+    """Return the tiles of a stored deck, in order."""
     return [decode_tile(code) for code in np.frombuffer(deck, np.int16).tolist()]
 
 
 def check_deals(rules: Rules, deals: Any, rounds: range, allow_fewer: bool) -> list[bytes]:
+    """Return a deck for each of a user's deals, or raise an error that names the tiles at fault."""
     if not isinstance(deals, list | tuple) or not all(isinstance(deal, list | tuple) for deal in deals):
         raise MexitrainError(
             f"deals must be a list that holds a list of tiles for each round, not {shown(deals)}"

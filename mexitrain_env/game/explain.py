@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ..errors import IllegalMove
+from ..render.captions import counted, train_in_words
 from .notation import Move, Tile, Train
-from .retracing import replay_history
-from .view import View
+from .retracing import retrace
+
+if TYPE_CHECKING:
+    from .game import View
 
 
 def illegal_move(view: View, move: Move) -> IllegalMove:
-    """The error for a move that the mover, whose view this is, may not make."""
+    """Return the error for an illegal move, given the mover's view."""
     if view.over:
         return IllegalMove(f"{move} is illegal: the game is over. Start a new one")
     legal = ", ".join(map(str, view.legal_moves()))
@@ -20,12 +24,8 @@ def illegal_move(view: View, move: Move) -> IllegalMove:
     )
 
 
-def train_in_words(train: Train) -> str:
-    return "the Mexican train" if train == "m" else f"train {train}"
-
-
 def reason_against(view: View, move: Move, name: Callable[[Train], str] = train_in_words) -> str:
-    """Why the mover may not make a move, as a clause. `name` says what a train is called."""
+    """Return a clause that says why the mover may not make a move. `name` gives each train's name."""
     if view.phase == "knock":
         return "with one tile left, a knock or a pass comes first"
     if move.tile is not None and move.train is not None:
@@ -73,8 +73,8 @@ def draws_for_engine(view: View) -> list[int]:
     Returns:
         A count for each seat, which includes the engine itself. All are 0 if a seat was dealt the engine.
     """
-    players = view.rules.players
-    drawn = replay_history(view.state)[1] if view.rules.dealt_engine else 0
+    players, state = view.rules.players, view.state
+    drawn = retrace(state.tables, state.known_movers(), state.moves).engine_draws
     return [len(range((seat - view.round) % players, drawn, players)) for seat in range(players)]
 
 
@@ -99,8 +99,3 @@ def deal_in_words(view: View, names: Sequence[str]) -> str | None:
         f"Nobody was dealt the {view.engine}-{view.engine}, so the players drew for it in turn "
         f"and kept what they drew: {', '.join(shares)}. {starter} found it and laid the engine."
     )
-
-
-def counted(count: int, thing: str) -> str:
-    """Return a count with its noun, such as "1 tile" or "3 tiles"."""
-    return f"{count} {thing}{'' if count == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""The kernels that Game and View call. Each takes its table as an array of one, which is quickest to pass."""
+"""The kernels that `Game` and `View` call. A table comes as an array of one, which is quickest to pass."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from ..core.intrinsics import stack_array
 from ..core.jit import kernel
 from ..core.legal import is_legal, legal_moves
 from ..core.match import advance, begin_match, deal
-from ..core.scoring import leading_seats
 from ..core.table import MAX_MOVES, OVER, Array, Record, far_of, is_play, make_play, near_of, train_of
 from ..encoding.actions import move_of
 
@@ -28,7 +27,7 @@ def deal_again(tables: Array, hands: Array, deck: Array) -> None:
 
 @kernel
 def near_end_first(table: Record, move: int) -> int:
-    """A move whose tile may have been given either way round."""
+    """Turn a play's tile so that the end which matches its train comes first."""
     if is_play(move) and near_of(move) != table.ends[train_of(move)]:
         return make_play(train_of(move), far_of(move), near_of(move))
     return move
@@ -36,7 +35,10 @@ def near_end_first(table: Record, move: int) -> int:
 
 @kernel
 def try_move(tables: Array, hands: Array, deck: Array, seed: int, move: int) -> tuple[int, int, int]:
-    """Make a move if it is legal. Return it as made or ILLEGAL, the next seat or NOBODY, and the round."""
+    """Make a move if it is legal.
+
+    Return the move as made (or ILLEGAL), the next seat (or NOBODY once the match is over), and the round.
+    """
     table = tables[0]
     move = near_end_first(table, move)
     if not is_legal(table, hands[table.seat], move):
@@ -52,7 +54,7 @@ def list_moves(tables: Array, hand: Array, moves: Array) -> int:
 
 @kernel
 def forced_move(tables: Array, hands: Array) -> int:
-    """The mover's only legal move, or ILLEGAL when it has a choice."""
+    """Return the mover's only legal move, or ILLEGAL if it has a choice."""
     moves = stack_array(MAX_MOVES, np.int64)
     return moves[0] if legal_moves(tables[0], hands[tables[0].seat], moves) == 1 else ILLEGAL
 
@@ -60,8 +62,3 @@ def forced_move(tables: Array, hands: Array) -> int:
 @kernel
 def move_for_action(tables: Array, action: int) -> int:
     return move_of(tables[0], action)
-
-
-@kernel
-def winning_seats(tables: Array) -> int:
-    return leading_seats(tables[0])

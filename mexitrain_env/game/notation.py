@@ -19,7 +19,7 @@ _PLAY = re.compile(_PAIR + r"@\s*(m|mexican|[0-9])\s*")
 _WORDS = {"draw": codes.DRAW, "pass": codes.PASS, "knock": codes.KNOCK}
 _LONGEST_TEXT = 100
 
-# Kernels' own source, run as Python: cheaper for one call, and there is nothing to compile.
+# These run as plain Python, which is cheaper for a single call and needs no compiling.
 _make_tile, _make_play, _train_of, _near_of, _far_of = (
     kernel.py_func  # type: ignore[union-attr]
     for kernel in (codes.make_tile, codes.make_play, codes.train_of, codes.near_of, codes.far_of)
@@ -27,7 +27,11 @@ _make_tile, _make_play, _train_of, _near_of, _far_of = (
 
 
 class Tile(NamedTuple):
-    """A domino. In a hand the higher number is first; on a train, the end nearer the hub."""
+    """A domino. `str(tile)` gives its notation, such as `12-5`.
+
+    In a hand, the higher number comes first. On a train, `near` is the end nearer the hub. To compare tiles
+    from different places, use `high_first`.
+    """
 
     near: int
     far: int
@@ -37,14 +41,26 @@ class Tile(NamedTuple):
 
     @property
     def pips(self) -> int:
+        """The sum of the two numbers."""
         return self.near + self.far
 
     def high_first(self) -> Tile:
+        """Return the same tile with its higher number first."""
         return self if self.near >= self.far else Tile(self.far, self.near)
 
     @classmethod
     def parse(cls, tile: Any) -> Tile:
-        """Read `12-5`, `12|5`, `12:5` or `[12, 5]`, keeping the order of the numbers."""
+        """Read a tile, keeping the order of its numbers.
+
+        Args:
+            tile: Text such as `"12-5"`, `"12|5"` or `"12:5"`, or a pair of integers.
+
+        Returns:
+            The tile.
+
+        Raises:
+            MexitrainError: If it is not a tile of any set.
+        """
         numbers = tile
         if isinstance(tile, str):
             match = _TILE.fullmatch(tile) if len(tile) < _LONGEST_TEXT else None
@@ -57,7 +73,11 @@ class Tile(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A play of a tile on a train, which is a seat number or "m"; or a draw, a pass or a knock."""
+    """A move. `str(move)` gives its notation, such as `12-5@0` or `draw`.
+
+    A play has a `tile`, with its matching end first, and a `train`, which is a seat number or `"m"` for the
+    Mexican train. For a draw, a pass or a knock, both are None.
+    """
 
     kind: Literal["play", "draw", "pass", "knock"]
     tile: Tile | None = None
@@ -71,12 +91,22 @@ class Move(NamedTuple):
 
     @classmethod
     def parse(cls, move: Any) -> Move:
-        """Read `12-5@0`, `5-5@m`, `draw`, `pass` or `knock`."""
+        """Read a move.
+
+        Args:
+            move: Text such as `"12-5@0"`, `"5-5@m"`, `"draw"`, `"pass"` or `"knock"`, in any letter case.
+
+        Returns:
+            The move.
+
+        Raises:
+            IllegalMove: If the text is not a move.
+        """
         return decode_move(encode_move(move))
 
 
 def encode_move(move: Any) -> int:
-    """The kernels' integer for a Move or its notation. The tile may still be the wrong way round."""
+    """Return the kernels' integer for a Move or its notation. The tile keeps the order it was given in."""
     text = str(move) if isinstance(move, Move) else move
     code = _encode_text(text) if isinstance(text, str) and len(text) < _LONGEST_TEXT else None
     if code is None:
@@ -98,6 +128,7 @@ def _encode_text(text: str) -> int | None:
 
 @functools.cache
 def decode_move(code: int) -> Move:
+    """Return the Move for one of the kernels' integers."""
     for word, its_code in _WORDS.items():
         if code == its_code:
             return Move(word)  # type: ignore[arg-type]
@@ -121,13 +152,13 @@ def train_index(train: Train) -> int:
 
 
 def tiles_in(masks: Array) -> list[Tile]:
-    """The tiles of a hand as kernels store it, highest first."""
+    """Return the tiles of a hand that is stored as bit masks, highest first."""
     rows = masks.tolist()
     return [Tile(a, b) for a in reversed(range(len(rows))) for b in range(a, -1, -1) if rows[a] >> b & 1]
 
 
 def masks_of(tiles: list[Tile], numbers: int) -> list[int]:
-    """Reverse `tiles_in`."""
+    """Return some tiles as bit masks, which is how the kernels store a hand."""
     masks = [0] * numbers
     for a, b in tiles:
         masks[a] |= 1 << b
@@ -136,5 +167,5 @@ def masks_of(tiles: list[Tile], numbers: int) -> list[int]:
 
 
 def full_set(max_pip: int) -> list[Tile]:
-    """Every tile, in the order of the observations: 0-0, 1-0, 1-1, 2-0, ..."""
+    """Return every tile of a set, in the order that observations use: 0-0, 1-0, 1-1, 2-0, ..."""
     return [Tile(high, low) for high in range(max_pip + 1) for low in range(high + 1)]

@@ -1,4 +1,4 @@
-"""The stored form of a game."""
+"""The record, which is the stored form of a game."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ MAX_NAME_LENGTH = 40
 
 
 def composed(name: Any) -> Any:
-    """An accent may be saved apart from its letter, and is still the same name."""
+    """Normalize a name to NFC, since some systems save an accent apart from its letter."""
     return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
 
@@ -36,9 +36,9 @@ Name = Annotated[
 
 
 class Sitter(Schema):
-    """Who sits in a seat: the person, or the `rival` whose network has this `checksum`.
+    """One seat of a record: the person, or the `rival` whose network has this `checksum`.
 
-    `rival` is a label, to match against the rivals on offer. It must never be loaded as a path or as code.
+    `rival` is only a label, to match against the bots on offer. It must never be loaded as a path or as code.
     """
 
     name: Name
@@ -47,7 +47,7 @@ class Sitter(Schema):
 
 
 class RecordSchema(Schema):
-    """`deals`, `moves` and `scores` have an entry for each round. The seed deals the rounds to come."""
+    """A record. `deals`, `moves` and `scores` have an entry for each round, and `seed` deals the rest."""
 
     format: str
     version: Annotated[Count, Field(ge=1, le=RECORD_VERSION)]
@@ -76,6 +76,7 @@ class RecordSchema(Schema):
 
     @classmethod
     def open(cls, record: Any, source: str) -> RecordSchema:
+        """Validate a record's format, version and keys. Its moves are not replayed."""
         check_format(record, RECORD_FORMAT, RECORD_VERSION, source)
         return cls.read(record, source)
 
@@ -88,6 +89,7 @@ def new_record(
     moves: list[list[Move]],
     scores: list[list[int]],
 ) -> dict[str, Any]:
+    """Return a record in JSON types, with its checksum."""
     record = {
         "format": RECORD_FORMAT,
         "version": RECORD_VERSION,
@@ -98,18 +100,18 @@ def new_record(
         "moves": [[str(move) for move in made] for made in moves],
         "scores": scores,
     }
-    # Of the meaning, not the spelling. Rules at their default are left out, so that more can be added.
+    # The checksum ignores spelling. It also leaves out rules at their default, so that more can be added.
     changed = {name: value for name, value in rules.to_dict().items() if value != getattr(Rules, name)}
     meaning = json.dumps([changed, seed, only_round, record["deals"], record["moves"]])
     return record | {"checksum": hashlib.sha256(meaning.encode()).hexdigest()[:16]}
 
 
 def with_seating(record: Mapping[str, Any], seating: Sequence[Sitter]) -> dict[str, Any]:
-    """The record's checksum leaves the seating out, so a name can be edited."""
+    """Add a seating to a record. The checksum does not cover it, so a name can be edited."""
     return {**record, "seating": [sitter.model_dump(exclude_none=True) for sitter in seating]}
 
 
 def record_text(record: Mapping[str, Any]) -> str:
-    """JSON, with a line for each key."""
+    """Return a record as JSON, with one line for each key."""
     lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"

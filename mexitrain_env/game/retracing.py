@@ -1,8 +1,9 @@
-"""Playing a round's history again with no hand in sight, to check it and to learn what each move showed."""
+"""Replaying a round's public history without knowing any hand, to check it and see what each move showed."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,6 @@ from ..core.table import (
 from ..core.turn import apply_move, wanted_numbers
 from .kernels import near_end_first
 from .rules import copy_of
-from .state import InfoState
 
 MOVE_SEEN = np.dtype(
     [
@@ -37,50 +37,55 @@ MOVE_SEEN = np.dtype(
 )
 
 
-def moves_seen(movers: Sequence[int], moves: Sequence[int]) -> Array:
-    """A history, ready for `retrace` to fill in."""
-    seen = np.zeros(len(moves), MOVE_SEEN)
-    seen["seat"], seen["move"] = movers, moves
-    return seen
+class Retraced(NamedTuple):
+    """The result of `retrace`."""
+
+    tables: Array  # one TABLE record, as the moves left it
+    events: Array  # a MOVE_SEEN record for each move, up to the first that is impossible
+    engine_draws: int  # the tiles drawn in search of a dealt engine, itself included
 
 
-def replay_history(state: InfoState) -> tuple[Array, int]:
-    """Return a MOVE_SEEN record for each move of a view's history, and the tiles drawn for the engine."""
-    seen = moves_seen(state.known_movers(), state.moves)
+def retrace(tables: Array, movers: Sequence[int], moves: Sequence[int]) -> Retraced:
+    """Replay a round from its deal, in the way that comes closest to the position in `tables`."""
+    events, again = np.zeros(len(moves), MOVE_SEEN), copy_of(tables)
+    events["seat"], events["move"] = movers, moves
     hands, deck = np.zeros((MAX_PLAYERS, MAX_NUMBERS), np.int32), np.zeros(MAX_TILES, np.int16)
-    return seen, retrace(state.tables, copy_of(state.tables), hands, deck, seen)[1]
+    made, engine_draws = _retrace(tables, again, hands, deck, events)
+    return Retraced(again, events[:made], engine_draws)
 
 
 @kernel
-def retrace(tables: Array, again: Array, hands: Array, deck: Array, seen: Array) -> tuple[int, int]:
-    """Deal the table `again`, which begins as a copy, and make the moves on it. Hands and deck are workspace.
-
-    Return how many moves could be made, and how many tiles were drawn in search of a dealt engine.
-    """
+def _retrace(tables: Array, again: Array, hands: Array, deck: Array, seen: Array) -> tuple[int, int]:
+    """Try each possible number of draws for the engine. Return the count of moves made, and that number."""
     goal, table = tables[0], again[0]
     starter = seen[0].seat if len(seen) else goal.seat
     most = deck_size(goal) - goal.players * goal.hand_size - goal.boneyard if goal.dealt_engine else 0
     for index in range(len(seen)):
         most -= seen[index].move == DRAW
-    # Penalty tiles are not moves, so the search may have been shorter than the boneyard suggests.
+    # Penalty tiles are not moves, so there may have been fewer such draws than the boneyard suggests.
     best, best_made = 0, -1
-    for searched in range(max(most, 0), -1, -1):
-        if searched == 0 or (goal.round + searched - 1) % goal.players == starter:
-            made = _play_again(table, hands, deck, seen, starter, searched)
+    for engine_draws in range(max(most, 0), -1, -1):
+        if engine_draws == 0 or (goal.round + engine_draws - 1) % goal.players == starter:
+            made = _play_again(table, hands, deck, seen, starter, engine_draws)
             if made == len(seen) and _same_position(table, goal):
-                return made, searched
+                return made, engine_draws
             if made > best_made:
-                best, best_made = searched, made
+                best, best_made = engine_draws, made
     return _play_again(table, hands, deck, seen, starter, best), best
 
 
 @kernel
-def _play_again(table: Record, hands: Array, deck: Array, seen: Array, starter: int, searched: int) -> int:
+def _play_again(
+    table: Record, hands: Array, deck: Array, seen: Array, starter: int, engine_draws: int
+) -> int:
+    """Deal placeholder tiles, make the moves, and return how many were possible."""
     engine = engine_of(table)
     for place in range(len(deck)):
         deck[place] = make_tile(0, 1)
     if table.dealt_engine:
-        place = table.players * table.hand_size + searched - 1 if searched else starter * table.hand_size
+        place = (
+            table.players * table.hand_size + engine_draws - 1 if engine_draws else starter * table.hand_size
+        )
         deck[place] = make_tile(engine, engine)
     deal(table, hands, deck)
     for index in range(len(seen)):
@@ -102,7 +107,7 @@ def _play_again(table: Record, hands: Array, deck: Array, seen: Array, starter: 
 
 @kernel
 def _hold_every_loose_tile(table: Record, hands: Array) -> None:
-    """A block is still seen when it comes: by then the hands hold just these tiles between them."""
+    """Give every seat all the unplayed tiles, so that any play is possible and a block is still detected."""
     for seat in range(table.players):
         for number in range(table.max_pip + 1):
             hands[seat, number] = all_numbers(table) & ~table.played[number]
@@ -110,7 +115,7 @@ def _hold_every_loose_tile(table: Record, hands: Array) -> None:
 
 @kernel
 def _same_position(table: Record, other: Record) -> bool:
-    """Hand sizes are not enough: a pass can be either a silence that took the last tile, or a turn's end."""
+    """Compare two tables. Hand sizes are not enough, because a pass may or may not take a penalty tile."""
     differences = (table.seat != other.seat) + (table.phase != other.phase) + (table.markers != other.markers)
     for seat in range(table.players):
         differences += table.hand_sizes[seat] != other.hand_sizes[seat]

@@ -1,55 +1,32 @@
-"""The rules' keys in a document, each checked by itself. `RulesDocument` also checks them together.
-
-The rules, as a part of a recipe, a record, a view or a request.
-"""
+"""The rules as a part of a larger document: a recipe, a record, a view or a request."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from pydantic import Field, create_model, model_serializer, model_validator
+from pydantic import model_serializer, model_validator
 
-from ..core.declarations import PRESETS, RULES, SWITCHES, Rule
-from ..schema import Count, Schema, Switch
-from .rules import Rules, rules_with
+from .rules import PRESETS, Rules, rule_fields, rules_with
 
-
-def _field(name: str, rule: Rule) -> tuple[Any, Any]:
-    kind = Switch if name in SWITCHES else Count | None if rule.default is None else Count
-    return kind, Field(rule.default, description=rule.help)
+_RuleFields: Any = rule_fields()
 
 
-def _preset(switches: tuple[str, ...]) -> tuple[Any, Any]:
-    return Switch, Field(False, description=f"Turns on those not given of: {', '.join(switches)}.")
+class RulesSchema(_RuleFields):
+    """The size of the table and the optional rules."""
 
-
-if TYPE_CHECKING:
-
-    class _Declared(Schema):
-        def __getattr__(self, name: str) -> Any: ...
-
-else:
-    _Declared = create_model(
-        "_Declared",
-        __base__=Schema,
-        **{name: _field(name, rule) for name, rule in RULES.items()},
-        **{name: _preset(switches) for name, switches in PRESETS.items()},
-    )
-
-
-class RuleFields(_Declared):
     def given(self) -> dict[str, Any]:
+        """Return the settings that the document states, without the defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
-
-class RulesSchema(RuleFields):
-    """The size of the table and the optional rules."""
+    def to_rules(self) -> Rules:
+        """Return the rules that the document describes."""
+        return rules_with(None, **self.given())
 
     @model_validator(mode="wrap")
     @classmethod
-    def _spell_out_presets(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
-        """So that two documents that mean the same rules are equal, and are stored alike."""
+    def _expand_presets(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
+        """Check the rules together, and expand any preset so that equal rules compare equal."""
         document = validate(data)
         rules, given = document.to_rules(), document.given()
         if given.keys().isdisjoint(PRESETS):
@@ -57,9 +34,6 @@ class RulesSchema(RuleFields):
         return validate({name: getattr(rules, name) for name in {*given, *rules.switches} - {*PRESETS}})
 
     @model_serializer(mode="wrap")
-    def _as_rules_write_it(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+    def _write_as_rules_do(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
         written = self.to_rules().to_dict()
         return {name: value for name, value in dump(self).items() if name in written}
-
-    def to_rules(self) -> Rules:
-        return rules_with(None, **self.given())

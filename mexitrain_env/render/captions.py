@@ -1,17 +1,17 @@
-"""What both renders say about a table, and which hands they may show."""
+"""The wording that the text and the image share, and which hands they may show."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-
-from rich.cells import cell_len
+from typing import TYPE_CHECKING
 
 from ..errors import MexitrainError
-from ..game.explain import train_in_words
-from ..game.notation import Tile
-from ..game.view import View
 
-LONGEST_NAME = 14  # in columns, of which a letter such as 李 takes two
+if TYPE_CHECKING:
+    from ..game.game import View
+    from ..game.notation import Tile, Train
+
+LONGEST_NAME = 14  # in terminal columns; a letter such as 李 takes two
 
 _TASKS = {
     "turn": "to move",
@@ -22,7 +22,7 @@ _TASKS = {
 
 
 def seat_names(view: View, names: Sequence[str] | None) -> list[str]:
-    """Short, printable names."""
+    """Return a short, printable name for each seat."""
     if names is None:
         return [f"Seat {seat}" for seat in range(view.rules.players)]
     _check_one_each(view, "names", names)
@@ -30,7 +30,7 @@ def seat_names(view: View, names: Sequence[str] | None) -> list[str]:
 
 
 def faces_up(view: View, hands: Sequence[Sequence[Tile]] | None) -> dict[int, Sequence[Tile]]:
-    """The hands that lie face up, by seat."""
+    """Return the hands to show, by seat. Without `hands`, that is only the view's own."""
     if hands is None:
         return {view.seat: view.hand}
     _check_one_each(view, "hands", hands)
@@ -38,11 +38,12 @@ def faces_up(view: View, hands: Sequence[Sequence[Tile]] | None) -> dict[int, Se
 
 
 def heading(view: View) -> str:
+    """Say which round it is, counting from 1."""
     return f"Round {view.round + 1} of {view.rules.round_count}"
 
 
 def status(view: View, names: Sequence[str]) -> str:
-    """Who must do what."""
+    """Say who must do what, or how the round ended."""
     if view.over:
         out = [name for name, held in zip(names, view.hand_sizes, strict=True) if not held]
         return f"{out[0]} went out" if out else "The round is blocked"
@@ -54,12 +55,20 @@ def status(view: View, names: Sequence[str]) -> str:
     return f"{names[view.to_move]} to cover the {number}-{number} on {train_in_words(pending)}"
 
 
+def train_in_words(train: Train) -> str:
+    """Name a train in a sentence."""
+    return "the Mexican train" if train == "m" else f"train {train}"
+
+
 def counted(count: int, thing: str) -> str:
+    """Return a count with its noun, such as "1 tile" or "3 tiles"."""
     return f"{count} {thing}{'' if count == 1 else 's'}"
 
 
 def _short(name: str) -> str:
-    """The end of a long name is kept, because that is where paths differ."""
+    """Shorten a name, keeping its end because that is where paths differ."""
+    from rich.cells import cell_len  # `Game` imports this module, and Rich is slow to import.
+
     if cell_len(name) <= LONGEST_NAME:
         return name
     end = name[2 - LONGEST_NAME :]

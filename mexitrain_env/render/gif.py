@@ -8,7 +8,6 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from ..core.table import Array
-from ..game.notation import Tile
 from .palette import PIP_COLOURS
 from .sprites import domino, marker
 
@@ -18,7 +17,7 @@ _END_OF_GIF = b";"
 
 
 def encode_gif(frames: Iterable[tuple[Array, int]]) -> bytes:
-    """Each frame comes with its milliseconds, and stores only the pixels that changed.
+    """Encode `(pixels, milliseconds)` frames as a GIF that stores only the pixels that change.
 
     Pillow's `save_all` would hold every frame in memory, which is over a gigabyte for a match.
     """
@@ -39,9 +38,9 @@ def encode_gif(frames: Iterable[tuple[Array, int]]) -> bytes:
 
 
 def _palette_for(first: Image.Image) -> Image.Image:
-    """The first frame's colours, and those of the pieces that later frames may add."""
+    """Choose a palette from the first frame, and from the pieces that later frames may add."""
     sample = first.copy()
-    pieces = [domino(Tile(number, number), 48, True) for number in range(len(PIP_COLOURS))]
+    pieces = [domino((number, number), 48, True) for number in range(len(PIP_COLOURS))]
     for place, piece in enumerate([*pieces, marker(True), marker(False)]):
         sample.paste(piece, (place * 50, first.height // 3), piece)
     return sample.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE, kmeans=2)

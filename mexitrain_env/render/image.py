@@ -5,16 +5,19 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ..core.table import Array
-from ..game.notation import Tile
-from ..game.view import View
 from .captions import counted, faces_up, heading, seat_names, status
 from .palette import Colour
 from .sprites import OVERSIZE, domino, marker, words
+
+if TYPE_CHECKING:
+    from ..game.game import View
+    from ..game.notation import Tile
 
 # Video codecs want sides that are multiples of 16, and these sizes give that for any number of seats.
 WIDTH = 1152
@@ -35,9 +38,15 @@ _BRIGHT, _DIM, _ALERT = (250, 247, 236), (190, 205, 192), (255, 214, 64)
 def render_image(
     view: View, hands: Sequence[Sequence[Tile]] | None = None, *, names: Sequence[str] | None = None
 ) -> Array:
-    """uint8 (height, width, 3), of a shape that only the number of players decides.
+    """Draw the table as an image.
 
-    Without `hands`, one list of tiles for each seat, only the view's own hand is face up.
+    Args:
+        view: The position to draw.
+        hands: Every seat's tiles, to show them face up. Without them, only the view's own hand is shown.
+        names: A name for each seat.
+
+    Returns:
+        A uint8 array of shape (height, width, 3). The shape depends only on the number of players.
     """
     called, shown = seat_names(view, names), faces_up(view, hands)
     players = view.rules.players
@@ -47,7 +56,7 @@ def render_image(
     _place(picture, words(status(view, called), 20, _ALERT), _TRACK_X, _HEADER // 2)
     _place(picture, domino(None, 16), WIDTH - 180, _HEADER // 2)
     _place(picture, words(f"Boneyard {view.boneyard}", 20, _BRIGHT), WIDTH - 140, _HEADER // 2)
-    _place(picture, domino(Tile(view.engine, view.engine), 40, True), _HUB_X - 20, _hub_y(players))
+    _place(picture, domino((view.engine, view.engine), 40, True), _HUB_X - 20, _hub_y(players))
 
     ends = view.ends
     for row, (train, tiles) in enumerate(view.trains.items()):
@@ -63,7 +72,7 @@ def render_image(
         if seat == view.to_move and not view.over:
             ImageDraw.Draw(picture).regular_polygon((_MARGIN + 14, y, 9), 3, 270, _ALERT)
         _label(picture, name, f"score {total}, {counted(held, 'tile')}", _MARGIN + 32, y)
-        _fill_rack(picture, [Tile(*tile) for tile in shown[seat]] if seat in shown else [None] * held, y)
+        _fill_rack(picture, [(a, b) for a, b in shown[seat]] if seat in shown else [None] * held, y)
     return np.array(picture)
 
 
@@ -101,7 +110,7 @@ def _empty_table(players: int) -> Image.Image:
 
 
 def _hub(players: int, height: int) -> Image.Image:
-    """The round station, with a line curving out to each train."""
+    """Draw the round station, with a line curving out to each train."""
     picture = Image.new("RGBA", (_LABEL_X * OVERSIZE, height * OVERSIZE))
     pen = ImageDraw.Draw(picture)
     middle, along = _hub_y(players), np.linspace(0, 1, 40)
@@ -115,7 +124,7 @@ def _hub(players: int, height: int) -> Image.Image:
 
 
 def _lay_train(picture: Image.Image, tiles: list[Tile], y: int, pending: bool) -> int:
-    """Lay doubles crosswise, and return where the train ends. A long one shrinks, then hides its start."""
+    """Draw a train, and return where it ends. A long train shrinks, and then hides its first tiles."""
 
     def length(some: list[Tile], half: int) -> int:
         return sum((half if tile.near == tile.far else 2 * half) + _GAP for tile in some)
@@ -137,7 +146,7 @@ def _lay_train(picture: Image.Image, tiles: list[Tile], y: int, pending: bool) -
     return x
 
 
-def _fill_rack(picture: Image.Image, tiles: Sequence[Tile | None], y: int) -> None:
+def _fill_rack(picture: Image.Image, tiles: Sequence[tuple[int, int] | None], y: int) -> None:
     """Stand the tiles in a row. A large hand shrinks, and then takes two rows."""
     half = min(_HALF, _RACK_LENGTH // max(len(tiles), 1) - _GAP)
     rows = 1 if half > _HALF // 2 else 2

@@ -6,7 +6,6 @@ import functools
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ..game.notation import Tile
 from .palette import PIP_COLOURS, Colour
 
 OVERSIZE = 4
@@ -42,8 +41,8 @@ _FACES = (
 
 
 @functools.lru_cache(maxsize=2048)
-def domino(tile: Tile | None, half: int, upright: bool = False) -> Image.Image:
-    """A tile whose halves are `half` pixels square, near end left or on top. None lies face down."""
+def domino(tile: tuple[int, int] | None, half: int, upright: bool = False) -> Image.Image:
+    """Draw a tile with halves of `half` pixels, its near end on the left or on top. None is face down."""
     side = half * OVERSIZE
     width, height = (side, 2 * side) if upright else (2 * side, side)
     picture = Image.new("RGBA", (width, height))
@@ -69,7 +68,7 @@ def domino(tile: Tile | None, half: int, upright: bool = False) -> Image.Image:
 
 
 def _pips(number: int) -> list[tuple[float, float, float]]:
-    """Each pip's offsets from the middle of its half, and its radius, as shares of the half's side."""
+    """Return each pip's offsets from the middle of its half, and its radius, as fractions of the side."""
     rows = _FACES[number].split()
     most = max(3, *map(len, rows))
     step, radius = {3: (0.27, 0.105), 4: (0.21, 0.088), 5: (0.168, 0.072)}[most]
@@ -84,7 +83,7 @@ def _pips(number: int) -> list[tuple[float, float, float]]:
 
 @functools.cache
 def marker(mexican: bool) -> Image.Image:
-    """The little locomotive that stands on an open train."""
+    """Draw the little locomotive that stands on an open train."""
     colour = _MEXICAN_MARKER if mexican else _SEAT_MARKER
     picture = Image.new("RGBA", (36 * OVERSIZE, 28 * OVERSIZE))
     pen = ImageDraw.Draw(picture)
@@ -99,6 +98,7 @@ def marker(mexican: bool) -> Image.Image:
 
 @functools.lru_cache(maxsize=1024)
 def words(text: str, size: int, colour: Colour) -> Image.Image:
+    """Draw a line of text on a transparent background."""
     font = _font(size)
     picture = Image.new("RGBA", (int(font.getlength(text)) + 2, size * 3 // 2), (*colour, 0))
     ImageDraw.Draw(picture).text((0, picture.height / 2), text, colour, font, "lm")

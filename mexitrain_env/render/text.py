@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 from rich.cells import cell_len, set_cell_size
+from rich.color import Color, ColorSystem
 
-from ..game.notation import Tile
-from ..game.view import View
 from .captions import counted, faces_up, heading, seat_names, status
 from .palette import PIP_COLOURS
+
+if TYPE_CHECKING:
+    from ..game.game import View
+    from ..game.notation import Tile
 
 WIDTH = 80
 
@@ -27,7 +31,17 @@ def render_text(
     colour: bool = True,
     names: Sequence[str] | None = None,
 ) -> str:
-    """Without `hands`, one list of tiles for each seat, only the view's own hand is face up."""
+    """Draw the table as text.
+
+    Args:
+        view: The position to draw.
+        hands: Every seat's tiles, to show them face up. Without them, only the view's own hand is shown.
+        colour: Whether to use ANSI colours.
+        names: A name for each seat.
+
+    Returns:
+        The lines, joined by newlines.
+    """
     called = seat_names(view, names)
     labels = [f"{seat} {name}" if names else name for seat, name in enumerate(called)]
     lines = [
@@ -42,9 +56,7 @@ def render_text(
 
 
 @functools.cache
-def _domino(tile: Tile) -> str:
-    from rich.color import Color, ColorSystem
-
+def _domino(tile: tuple[int, int]) -> str:
     near, far = (
         click.style(n, fg=Color.from_rgb(*PIP_COLOURS[n]).downgrade(ColorSystem.EIGHT_BIT).number, bg=_WHITE)
         for n in tile
@@ -68,7 +80,7 @@ def _trains(view: View, labels: list[str]) -> list[str]:
 
 def _around_hub(engine: int, trains: list[str]) -> list[str]:
     """Draw the hub down the left of the trains, with the engine in its middle."""
-    tile = Tile(engine, engine)
+    tile = engine, engine
     edge = "+" + "-" * (_HUB_WIDTH - 2) + "+"
     lines = [edge]
     for row, train in enumerate(trains):
@@ -84,13 +96,13 @@ def _hands(view: View, shown: dict[int, Sequence[Tile]], labels: list[str]) -> l
     lines = [f"  {'':<{width}} Score Tiles"]
     for seat, (label, total, held) in enumerate(zip(labels, view.totals, view.hand_sizes, strict=True)):
         pointer = ">" if seat == view.to_move and not view.over else " "
-        pieces = [_domino(Tile(*tile)) for tile in shown[seat]] if seat in shown else [_FACE_DOWN] * held
+        pieces = [_domino((a, b)) for a, b in shown[seat]] if seat in shown else [_FACE_DOWN] * held
         lines += wrapped(f"{pointer} {set_cell_size(label, width)} {total:>5} {held:>5} ", pieces, WIDTH)
     return lines
 
 
 def wrapped(start: str, pieces: list[str], width: int) -> list[str]:
-    """Lines of whole pieces, indented under the first. `textwrap` would count the colour codes."""
+    """Wrap whole pieces into lines, indented under the first. `textwrap` would count the colour codes."""
     indent = cell_len(click.unstyle(start))
     lines, used = [start], indent
     for piece in pieces:

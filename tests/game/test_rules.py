@@ -6,8 +6,7 @@ from hypothesis import given
 
 from mexitrain_env import Batch, Game, Rules, env
 from mexitrain_env.cli.options import rule_options
-from mexitrain_env.core.declarations import SWITCHES
-from mexitrain_env.game.rules import rules_with
+from mexitrain_env.game.rules import SWITCHES, rules_with
 from mexitrain_env.game.rules_schema import RulesSchema
 from tests.core.strategies import any_rules, examples
 from tests.game.probes import refused
@@ -22,7 +21,7 @@ from tests.game.probes import refused
         ({"players": "4"}, "not '4'"),
         ({"players": None}, "not None"),
         ({"players": 10**5000}, "not a huge number"),
-        ({"max_pip": 10}, "max_pip must be one of 6, 9, 12, 15, 18, not 10"),
+        ({"max_pip": 10}, "max_pip must be one of 2, 3, 4, 5, 6, 9, 12, 15, 18, not 10"),
         ({"max_pip": 12.0}, "not 12.0"),
         ({"hand_size": 0}, "hand_size, for 4 players with a double-12 set, ... from 1 to 22, not 0"),
         ({"hand_size": 23}, "from 1 to 22, not 23"),

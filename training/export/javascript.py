@@ -11,9 +11,9 @@ from importlib import resources
 
 from mexitrain_env import MexitrainError, __version__
 from mexitrain_env.bots.model import Model
-from mexitrain_env.core.declarations import PRESETS, RULES, SWITCHES
 from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
+from mexitrain_env.game.rules import PRESETS, RULES, SWITCHES
 
 from .description import describe
 

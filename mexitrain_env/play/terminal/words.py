@@ -6,11 +6,10 @@ import textwrap
 from collections.abc import Sequence
 
 from ...bots.bot import Bot
-from ...core.declarations import RULES
 from ...game.explain import train_in_words
 from ...game.game import Game
 from ...game.notation import Move
-from ...game.rules import Rules
+from ...game.rules import RULES, Rules
 from ...game.view import View
 from ...render.captions import seat_names
 from ...render.text import WIDTH

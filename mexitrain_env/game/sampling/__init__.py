@@ -1,1 +1,0 @@
-"""Deals that one seat cannot tell from the real one. `dealer.py` is the way in."""
