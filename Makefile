@@ -10,7 +10,7 @@ TESTS ?= tests
 BIN := $(VENV)/bin
 PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile --max-worker-restart 0
 
-.PHONY: demo test lint check-install check-git-install test-lowest test-rllib benchmark torch
+.PHONY: demo test test-quick docs lint check-install check-git-install test-lowest test-rllib benchmark torch
 
 demo: $(VENV)/.with-train
 	$(BIN)/mexitrain train quick --out runs/demo --overwrite
@@ -19,6 +19,12 @@ demo: $(VENV)/.with-train
 
 test: $(VENV)/.with-dev
 	$(BIN)/$(PYTEST) $(TESTS)
+
+test-quick: $(VENV)/.with-dev
+	$(BIN)/$(PYTEST) -m "not slow" $(TESTS)
+
+docs: $(VENV)/.with-dev
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --keep-going --conf-dir docs . build/docs
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .
