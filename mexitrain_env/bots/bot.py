@@ -22,9 +22,9 @@ from ..core.table import Array
 from ..encoding.actions import action_count
 from ..errors import MexitrainError, shown
 from ..game.checks import check_seed
+from ..game.game import View
 from ..game.notation import Move
 from ..game.rules import Rules
-from ..game.view import View
 from .decisions import Decisions, Views
 from .model import Model
 from .sampling import pick_actions

@@ -15,10 +15,10 @@ from ..core.table import Array
 from ..encoding.actions import action_of
 from ..errors import MexitrainError, shown
 from ..game.explain import illegal_move
+from ..game.game import View
 from ..game.kernels import near_end_first
 from ..game.notation import Move, decode_move, encode_move
 from ..game.rules import Rules
-from ..game.view import View
 from .bot import Bot, BotError, ViewBot, illegal_scores, moves_in
 from .decisions import Decisions, Views
 from .faults import FAULTS, describe_fault

@@ -22,10 +22,10 @@ from ..encoding.layout import Layout
 from ..encoding.observations import OBSERVERS, write_observation
 from ..errors import MexitrainError
 from ..game.checks import check_choice
+from ..game.game import View
 from ..game.notation import Move, decode_move
 from ..game.rules import Rules
 from ..game.state import NO_LOG
-from ..game.view import View
 from .bot import Bot, moves_in, score_each_view
 from .decisions import Decisions
 from .heuristics import score_greedy, score_strategist

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..core.table import Array
+from ..game.game import View
 from ..game.rules import Rules
-from ..game.view import View
 from .sampling import draw_uniforms
 
 

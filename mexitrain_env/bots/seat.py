@@ -8,9 +8,8 @@ from ..core.rng import fold_in
 from ..errors import MexitrainError, shown
 from ..game.checks import check_integer, check_seed
 from ..game.deals import tiles_of
-from ..game.game import Game
+from ..game.game import Game, View
 from ..game.notation import Move
-from ..game.view import View
 from .bot import Advice, Bot, best_first, moves_in
 from .chooser import Chooser, as_bot
 from .decisions import Views

@@ -20,10 +20,9 @@ from ..encoding.critic import CRITIC_WIDTH
 from ..encoding.layout import Layout
 from ..encoding.rewards import REWARDS
 from ..errors import MexitrainError
-from ..game.game import Game
+from ..game.game import Game, View
 from ..game.rules import Rules, copy_of, new_arrays
 from ..game.state import InfoState, log_of
-from ..game.view import View
 from . import kernels
 from .episodes import EPISODE, EVERY_SEAT
 from .kernels import RESET, SET_STATE, SETTINGS, SHEET, play_games
