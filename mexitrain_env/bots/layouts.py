@@ -11,7 +11,7 @@ from ..encoding.layout import Layout
 from ..encoding.observations import OBSERVERS
 from ..errors import MexitrainError, shown
 from ..game.checks import check_choice
-from ..game.rules import SETS, Rules
+from ..game.rules import ALL_SETS, Rules
 
 
 class Spaces(NamedTuple):
@@ -73,7 +73,7 @@ class Spaces(NamedTuple):
 @functools.cache
 def all_layouts() -> tuple[Layout, ...]:
     """Return the layout of every observation at every table."""
-    tables = itertools.product(OBSERVERS, range(2, MAX_PLAYERS + 1), SETS)
+    tables = itertools.product(OBSERVERS, range(2, MAX_PLAYERS + 1), ALL_SETS)
     return tuple(itertools.starmap(Layout, tables))
 
 

@@ -29,6 +29,7 @@ PLAIN_NAMES = {"random": "random-v1", "greedy": "greedy-v1", "strategist": "stra
 SHIPPED_RIVALS = ("easy", "medium", "champion")
 BUILT_IN = (*PLAIN_NAMES, *SHIPPED_RIVALS, "grandmaster")
 
+_SETTING = re.compile(r"[\w -]+=[^/\\]*")
 _IMPORT_PATH = re.compile(r"(?:[\w.]+|.+\.py):[\w.]+")
 
 
@@ -45,10 +46,10 @@ def load_bot(
     Never pass a name that came from a record or a request, because `module:attribute` imports that module.
 
     Args:
-        bot: A built-in name such as `"champion"` or `"grandmaster:budget=50000"`; the path of a rival file,
-            an ONNX export, a MaskablePPO zip (with or without `.zip`), a run folder or an SB3
-            `CheckpointCallback` folder; or `module:attribute`. A built-in name wins over a path, so write
-            `./champion` for a folder of that name.
+        bot: A built-in name such as `"champion"`; the path of a rival file, an ONNX export, a
+            MaskablePPO zip (with or without `.zip`), a run folder or an SB3 `CheckpointCallback` folder; or
+            `module:attribute`. A built-in name wins over a path, so write `./champion` for a folder of that
+            name. Settings may follow, as in `"runs/a:temperature=1"` and `"grandmaster:budget=50000"`.
         seed: The seed of the random stream that the player's `choose` draws from.
         trust: Whether a zip with a custom policy may run the code inside it.
         normalizer: The `VecNormalize` or Gymnasium `NormalizeObservation` wrapper that a zip was trained
@@ -67,18 +68,24 @@ def load_bot(
             f"a bot is a name or a path, not {shown(bot)}. Choose from: {', '.join(BUILT_IN)}"
         )
     check_switch("trust", trust)
-    name = os.fspath(bot)
+    name, written = split_settings(bot)
+    settings = _read_settings(name, written) if written else {}
     if path := file_of(bot):
         player = _read_file(path, name, trust, normalizer)
     elif not (is_built_in(bot) or names_code(bot)):
         raise _not_found(name)
     elif normalizer is not None:
-        raise MexitrainError(f"{bot}: takes no normalizer. Give one only with a MaskablePPO zip")
+        raise MexitrainError(f"{name}: takes no normalizer. Give one only with a MaskablePPO zip")
     elif is_built_in(bot):
-        player = _built_in(name)
+        player = _built_in(name.strip().lower(), settings.get("budget"))
     else:
         player = as_bot(_import_attribute(name.strip()), name.strip())
-    player = _sampling(player, temperature)
+    if "temperature" not in settings:
+        player = _sampling(player, temperature)
+    elif temperature in (0, settings["temperature"]):
+        player = player.with_temperature(settings["temperature"])
+    else:
+        raise MexitrainError(f"{bot}: is given another temperature too, {shown(temperature)}. Keep one")
     if seed is not None:
         player.reseed(check_seed(seed))
     return player
@@ -105,22 +112,30 @@ def load_rival(bot: PathLike) -> Model:
 
 
 def is_built_in(bot: object) -> bool:
-    """Return whether this is a built-in player's name, with or without a setting after it."""
-    if not isinstance(bot, str):
-        return False
-    name, colon, setting = _split_setting(bot)
-    # Without "=", a name such as `easy:Player` is an attribute of the user's own module.
-    return name in (*BUILT_IN, *HEURISTICS) and (not colon or "=" in setting)
+    """Return whether this is a built-in player's name, with or without settings after it."""
+    return isinstance(bot, str) and split_settings(bot)[0].strip().lower() in (*BUILT_IN, *HEURISTICS)
 
 
 def names_code(bot: object) -> bool:
     """Return whether loading this name would import a module."""
-    return isinstance(bot, str) and not os.path.exists(bot) and bool(_IMPORT_PATH.fullmatch(bot.strip()))
+    name = split_settings(bot)[0] if isinstance(bot, str) else ""
+    return not os.path.exists(name) and bool(_IMPORT_PATH.fullmatch(name.strip()))
+
+
+def split_settings(bot: PathLike) -> tuple[str, list[str]]:
+    """Split a name such as `champion:temperature=1` into the bot and its `key=value` settings."""
+    name, settings = os.fspath(bot), []
+    if isinstance(bot, str) and not any(map(os.path.exists, (name, f"{name}.zip"))):
+        parts = name.split(":")
+        while len(parts) > 1 and _SETTING.fullmatch(parts[-1]):
+            settings.append(parts.pop())
+        name = ":".join(parts)
+    return name, settings
 
 
 def file_of(bot: PathLike) -> Path | None:
     """Return the file that `load_bot` reads for a path, or None if the name leads to no file."""
-    name = os.fspath(bot)
+    name = split_settings(bot)[0]
     if not name or is_built_in(bot) or names_code(bot):
         return None
     if os.path.isdir(name) and (path := main_policy(Path(name))):
@@ -149,29 +164,28 @@ def _not_found(name: str) -> MexitrainError:
     return MexitrainError(f"{unknown_name('bot', name, BUILT_IN)}; or give the path of a file that exists")
 
 
-def _split_setting(bot: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in bot.lower().partition(":"))
-
-
-def _built_in(bot: str) -> Bot:
-    name, _, setting = _split_setting(bot)
+def _built_in(name: str, budget: int | None) -> Bot:
     if name == "grandmaster":
         from .search import Grandmaster  # It is slow to import, and most programs never need it.
 
-        return Grandmaster(budget=_budget_in(setting)) if setting else Grandmaster()
-    if setting:
-        raise MexitrainError(f"{name} takes no settings, so leave out {shown(setting)}")
+        return Grandmaster() if budget is None else Grandmaster(budget=budget)
     return shipped_bot(name) if name in SHIPPED_RIVALS else CompiledBot(PLAIN_NAMES.get(name, name))
 
 
-def _budget_in(setting: str) -> int:
-    from ..schema import Count, Schema  # Pydantic is slow to import.
+def _read_settings(name: str, written: list[str]) -> dict[str, Any]:
+    from ..schema import Count, Number, Schema  # Pydantic is slow to import.
 
     class Settings(Schema):
-        budget: Count
+        temperature: Number = 0.0
+        budget: Count = 0
 
-    key, _, value = setting.partition("=")
-    return Settings.read({key: value}, "grandmaster").budget
+    given = dict(setting.split("=", 1) for setting in written)
+    if len(given) < len(written):
+        raise MexitrainError(f"{name}: a setting is given twice. Keep one")
+    settings = Settings.read(given, name).model_dump(exclude_unset=True)
+    if "budget" in settings and name.strip().lower() != "grandmaster":
+        raise MexitrainError(f"{name}: only the grandmaster has a budget. Leave it out")
+    return settings
 
 
 def _import_attribute(name: str) -> Any:

@@ -1,7 +1,4 @@
-"""The statistics that a network's observations were scaled by in training.
-
-A trained policy as plain arrays.
-"""
+"""A trained network as plain arrays, with the statistics that scale its observations."""
 
 from __future__ import annotations
 
@@ -27,7 +24,7 @@ from .mlp import MAX_LAYERS, MAX_WIDTH
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Normalizer:
-    """What SB3's VecNormalize does to an observation. All three are float32."""
+    """Scales an observation to `(x - mean) / spread`, held within `clip` of 0. The arrays are float32."""
 
     mean: Array  # (size,)
     spread: Array  # (size,)
@@ -47,6 +44,7 @@ class Normalizer:
 
     @property
     def tensors(self) -> dict[str, Array]:
+        """The arrays, under their names in a file."""
         return {f"normalizer.{name}": array for name, array in vars(self).items()}
 
     def __call__(self, observations: Array) -> Array:
@@ -59,19 +57,30 @@ ACTIVATIONS = ("relu", "tanh")
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Model:
-    """A multi-layer perceptron, and what it reads.
+    """A multi-layer perceptron, and a description of what it reads. A rival file holds one.
 
-    A "move_scorer" turns one legal move's named `features` into a score, and plays at any table.
-    A "flat_mlp" turns a whole `observation`, whose slices `features` names, into a score for each
-    action, and needs the number of players and the set of its `rules`. So does either with a `normalizer`,
-    which scales the whole observation before the network reads it or its rows.
+    Attributes:
+        architecture: A "move_scorer" turns one legal move's features into a score, and plays at any table.
+            A "flat_mlp" turns a whole observation into a score for each action, and plays only with the
+            players and the set of its `rules`.
+        activation: The function between the layers, "relu" or "tanh".
+        layers: Each layer's float32 weights (outputs, inputs) and biases (outputs,).
+        features: The names of a move scorer's features, or of the slices of a flat MLP's observation.
+        rules: The rules that it was trained under.
+        observation: The observation that a flat MLP reads. It is None for a move scorer.
+        provenance: How it was trained, in JSON types.
+        normalizer: What scales the whole observation before the network reads it. With one, a move scorer
+            too plays only with its own players and set.
+
+    Raises:
+        MexitrainError: If the layers do not fit each other or what they read, or are not finite.
     """
 
     architecture: str
     activation: str
-    layers: tuple[tuple[Array, Array], ...]  # float32 weights (outputs, inputs) and biases (outputs,)
+    layers: tuple[tuple[Array, Array], ...]
     features: tuple[str, ...]
-    rules: Rules  # that it was trained on
+    rules: Rules
     observation: str | None = None
     provenance: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     normalizer: Normalizer | None = None
@@ -98,7 +107,7 @@ class Model:
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, Array], **fields: Any) -> Model:
-        """Reverse `tensors`, given the fields other than `layers` and `normalizer`."""
+        """Build a model from its `tensors`, and from the fields other than `layers` and `normalizer`."""
         own, scaling = dict(tensors), [f"normalizer.{field.name}" for field in dataclasses.fields(Normalizer)]
         normalizer = Normalizer(*map(own.pop, scaling)) if own.keys() >= set(scaling) else None
         names = [(f"layers.{index}.weight", f"layers.{index}.bias") for index in range(len(own) // 2)]
@@ -109,6 +118,7 @@ class Model:
 
     @property
     def tensors(self) -> dict[str, Array]:
+        """The weights and any normalizer, under their names in a file."""
         return {
             f"layers.{index}.{part}": np.ascontiguousarray(array)
             for index, layer in enumerate(self.layers)
@@ -117,7 +127,7 @@ class Model:
 
     @functools.cached_property
     def layout(self) -> Layout | None:
-        """Of the whole observation that it reads. A move scorer with no normalizer reads none."""
+        """The layout of the observation that it reads. It is None for a move scorer with no normalizer."""
         if self.observation:
             return layout_at(self.rules, self.observation)
         layouts = (layout_at(self.rules, observation) for observation in OBSERVERS)
@@ -133,23 +143,34 @@ class Model:
 
     @functools.cached_property
     def checksum(self) -> str:
-        """A SHA-256 of all that decides its moves: equal for a checkpoint and its export."""
+        """A SHA-256 of everything that decides its moves, so a checkpoint and its exports share it."""
         reads = [self.architecture, self.activation, self.features, self.observation]
         return digest(reads, self.tensors)
 
+    def describe(self) -> dict[str, Any]:
+        """Return what an export says about it. The provenance is left out, as it can name local paths."""
+        return {
+            "export_version": 2 if self.normalizer else 1,  # A host must know that it changes the inputs.
+            "architecture": self.architecture,
+            "activation": self.activation,
+            "features": list(self.features),
+            "observation": self.observation,
+            "rules": self.rules.to_dict(),
+            "checksum": self.checksum,
+        }
+
     def check_table(self, rules: Rules) -> None:
-        """Refuse a table that this rival cannot read."""
+        """Refuse a table that this model cannot read."""
         if self.layout is not None:
             check_fit(self.layout, rules)
 
     def _check_normalizer(self, size: int) -> None:
         layout = self.layout
-        fits = layout and layout.size == size and layout == layout_at(self.rules, layout.observation)
-        if not (layout and fits and (self.observation or self.features == layout.columns)):
+        if not (layout and layout.size == size and (self.observation or self.features == layout.columns)):
             raise MexitrainError("its normalizer is not for the observation that it reads")
 
     def _ends(self) -> tuple[int, int]:
-        """How many inputs and outputs the network must have."""
+        """Return how many inputs and outputs the network must have."""
         if self.architecture == "flat_mlp":
             observation = check_choice("observation", self.observation, OBSERVERS)
             layout = layout_at(self.rules, observation)
@@ -173,6 +194,7 @@ class Model:
 
 
 def digest(description: Any, tensors: Mapping[str, Array]) -> str:
+    """Return a SHA-256 of some JSON data and some named arrays."""
     checksum = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
         checksum.update(f"{name} {tensor.dtype} {tensor.shape}".encode())

@@ -1,4 +1,4 @@
-"""A rival as one safetensors file. A training checkpoint is the same file with the trainer's state added."""
+"""The rival file: a `Model` as safetensors. A checkpoint is the same file with the trainer's state added."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..schema import Count, Schema, check_format
 from .model import Model, digest
 
 RIVAL_FORMAT = "mexitrain-rival"
-RIVAL_VERSION = 2  # which added the normalizer. A rival without one is written as version 1.
+RIVAL_VERSION = 2  # Version 2 added the normalizer. A model without one is written as version 1.
 MAX_RIVAL_BYTES = 256_000_000
 
 # All metadata is JSON under one key, because safetensors writes several keys in no fixed order.
@@ -43,7 +43,8 @@ class Description(Schema):
     rules: RulesSchema
     checksum: str
 
-    def to_rival(self, tensors: dict[str, Array], provenance: dict[str, Any]) -> Model:
+    def to_model(self, tensors: dict[str, Array], provenance: dict[str, Any]) -> Model:
+        """Return the model that has this description and these arrays."""
         return Model.from_tensors(
             tensors,
             architecture=self.architecture,
@@ -62,8 +63,9 @@ class _Header(Description):
     trainer: dict[str, Any] | None
 
 
-def save_rival(path: PathLike, rival: Model, trainer: TrainerState | None = None) -> None:
-    tensors = rival.tensors
+def save_rival(path: PathLike, model: Model, trainer: TrainerState | None = None) -> None:
+    """Write a rival file atomically. With a trainer's state it is a checkpoint."""
+    tensors = model.tensors
     if trainer is not None:
         tensors |= {
             _TRAINER_PREFIX + name: np.require(array, requirements="C")
@@ -71,13 +73,13 @@ def save_rival(path: PathLike, rival: Model, trainer: TrainerState | None = None
         }
     header = {
         "format": RIVAL_FORMAT,
-        "version": 2 if rival.normalizer else 1,
-        "architecture": rival.architecture,
-        "activation": rival.activation,
-        "features": rival.features,
-        "observation": rival.observation,
-        "rules": rival.rules.to_dict(),
-        "provenance": dict(rival.provenance),
+        "version": 2 if model.normalizer else 1,
+        "architecture": model.architecture,
+        "activation": model.activation,
+        "features": model.features,
+        "observation": model.observation,
+        "rules": model.rules.to_dict(),
+        "provenance": dict(model.provenance),
         "trainer": None if trainer is None else trainer.values,
     }
     header = json.loads(json.dumps(header))  # The checksum must be of what a reader will get.
@@ -93,10 +95,12 @@ def save_rival(path: PathLike, rival: Model, trainer: TrainerState | None = None
 
 
 def read_rival(path: PathLike) -> Model:
+    """Return the model in a rival file or a checkpoint."""
     return read_checkpoint(path)[0]
 
 
 def read_checkpoint(path: PathLike) -> tuple[Model, TrainerState | None]:
+    """Return a file's model and its trainer's state, if it has one. A damaged file is refused."""
     data, tensors = _unpack(read_bytes(path, MAX_RIVAL_BYTES), str(path))
     check_format(data, RIVAL_FORMAT, RIVAL_VERSION, str(path))
     if data.get("checksum") != digest(
@@ -106,13 +110,13 @@ def read_checkpoint(path: PathLike) -> tuple[Model, TrainerState | None]:
     header = _Header.read(data, str(path))
     own = {name: tensor for name, tensor in tensors.items() if not name.startswith(_TRAINER_PREFIX)}
     try:
-        rival = header.to_rival(own, header.provenance)
+        model = header.to_model(own, header.provenance)
     except MexitrainError as error:
         raise MexitrainError(f"{path}: {error}") from None
     trainers = {
         name.removeprefix(_TRAINER_PREFIX): tensor for name, tensor in tensors.items() if name not in own
     }
-    return rival, None if header.trainer is None else TrainerState(header.trainer, trainers)
+    return model, None if header.trainer is None else TrainerState(header.trainer, trainers)
 
 
 def _header_size(content: bytes) -> int:

@@ -1,4 +1,4 @@
-"""The networks that kernels do not run."""
+"""Turns a network into a player: a compiled one where kernels can run it, and otherwise a `Policy`."""
 
 from __future__ import annotations
 
@@ -21,11 +21,14 @@ from .policy import Policy
 
 
 class NetworkPolicy(Policy):
-    """A policy that may know the one `layout` that it reads, and then refuses any other table."""
+    """A `Policy` whose function, `forward`, is a network that can be exported.
 
-    def __init__(self, function: Callable[[Array, Array], Any], reads: Layout | str, name: str) -> None:
-        super().__init__(function, reads.observation if isinstance(reads, Layout) else reads, name)
-        self.layout = reads if isinstance(reads, Layout) else None
+    `reads` is the name of its observation, or its layout. Given a layout, it refuses any other table.
+    """
+
+    def __init__(self, forward: Callable[..., Any], reads: Layout | str, name: str, **options: Any) -> None:
+        super().__init__(forward, reads.observation if isinstance(reads, Layout) else reads, name, **options)
+        self.forward, self.layout = forward, reads if isinstance(reads, Layout) else None
 
     def check_table(self, rules: Rules) -> None:
         try:
@@ -35,43 +38,43 @@ class NetworkPolicy(Policy):
             raise MexitrainError(f"{self.name}: {error}") from None
 
 
-class NormalizedModel(NetworkPolicy):
-    """A rival that has a normalizer, which the kernels know nothing of. NumPy runs it."""
-
-    score_meaning = "The network's logits: it prefers a move with a higher one."
-
-    def __init__(self, name: str, rival: Model, layout: Layout) -> None:
-        super().__init__(functools.partial(_run_rival, rival, layout), layout, name)
-        self.model, self.checksum, self.trained_for = rival, rival.checksum, rival.rules
-
-
 def bot_of(name: str, model: Model) -> Bot:
     """Return the player for a model. It records the model's rules."""
-    bot = NormalizedModel(name, model, model.layout) if model.normalizer and model.layout else None
-    player = bot or CompiledBot(name, model)
+    player: Bot
+    if model.normalizer and model.layout:  # Kernels do not apply a normalizer, so NumPy runs this one.
+        player = NetworkPolicy(functools.partial(_run_model, model, model.layout), model.layout, name)
+        player.model, player.checksum, player.trained_for = model, model.checksum, model.rules
+        player.score_meaning = "The network's logits: it prefers a move with a higher one."
+    else:
+        player = CompiledBot(name, model)
     player.observation, player.recorded_rules = model.reads, model.rules
     return player
+
+
+def shipped_file(name: str) -> Any:
+    """Return the package resource that holds `easy`, `medium` or `champion`."""
+    return resources.files("mexitrain_checkpoints") / f"{name}.safetensors"
 
 
 def shipped_bot(name: str) -> Bot:
     """Load `easy`, `medium` or `champion`. They play under any rules, so they record none."""
     from .model_file import read_rival  # It is slow to import, and heuristic bots never need it.
 
-    with resources.as_file(resources.files("mexitrain_checkpoints") / f"{name}.safetensors") as path:
+    with resources.as_file(shipped_file(name)) as path:
         player = bot_of(name, read_rival(path))
     player.recorded_rules = None
     return player
 
 
-def _run_rival(rival: Model, layout: Layout, observations: Array, masks: Array) -> Array:
-    values, legal = rival.normalizer(observations) if rival.normalizer else observations, masks != 0
-    if rival.architecture == "move_scorer":
+def _run_model(model: Model, layout: Layout, observations: Array, masks: Array) -> Array:
+    values, legal = model.normalizer(observations) if model.normalizer else observations, masks != 0
+    if model.architecture == "move_scorer":
         values = values[:, layout.slices["moves"]].reshape(*legal.shape, -1)[legal]
-    for index, (weights, biases) in enumerate(rival.layers):
+    for index, (weights, biases) in enumerate(model.layers):
         if index:
-            values = np.tanh(values) if rival.activation == "tanh" else np.maximum(values, 0)
+            values = np.tanh(values) if model.activation == "tanh" else np.maximum(values, 0)
         values = values @ weights.T + biases
-    if rival.architecture == "flat_mlp":
+    if model.architecture == "flat_mlp":
         return values
     scores = np.zeros(legal.shape, np.float32)
     scores[legal] = values[:, 0]

@@ -1,4 +1,4 @@
-"""The actor inside a Stable-Baselines3 model. Only someone who has such a model imports this."""
+"""The actor inside a Stable-Baselines3 model. This is imported only when there is such a model."""
 
 from __future__ import annotations
 
@@ -11,52 +11,74 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 from mexitrain_env import MexitrainError, Rules
+from mexitrain_env.bots.layouts import Spaces
 from mexitrain_env.bots.model import Model
 
-from ..sb3.policy import ScorerPolicy
-from ..sb3.spaces import layout_of_spaces
-from ..sb3.weights import NotPlain, activation_named, rival_from_mlp
+from .normalizers import Statistics, TrainingInputs, statistics_of
+from .weights import NotPlain, activation_named, not_maskable, rival_from_mlp, unwrapped
 
 
 class Actor(nn.Module):
-    """What a maskable policy's deterministic `predict` decides by."""
+    """Computes the logits by which a maskable policy's deterministic `predict` decides.
+
+    Args:
+        model: A MaskablePPO model, or its policy.
+
+    Raises:
+        MexitrainError: If it is of another algorithm, or its spaces are not this game's.
+    """
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        policy = model if isinstance(model, BaseModel) else model.policy
+        name, policy = type(model).__name__, model if isinstance(model, BaseModel) else unwrapped(model.policy)
         if not isinstance(policy, MaskableActorCriticPolicy):
-            raise MexitrainError(
-                f"{type(model).__name__} is not MaskablePPO. Give as_policy the part of it that turns "
-                "observations into a score for each action, such as a DQN's q_net, or wrap a function of "
-                "your own in a mexitrain_env.Policy"
-            )
+            raise not_maskable(name)
         self.policy, self.training = policy, policy.training
-        spaces = policy.observation_space.shape, getattr(policy.action_space, "n", None)
-        self.layout = layout_of_spaces(*spaces, type(model).__name__)
-        self.gives_actions = self._overrides("predict", "_predict")
+        self.layout = Spaces.of(policy).layout(name)
+        # A loaded model keeps its first spaces when it trains on, so the env that it has now comes first.
+        rules, layout = Spaces.of(getattr(model, "env", None)).recorded(name)
+        self.rules = rules if layout == self.layout else Spaces.of(policy).recorded(name)[0]
+        self._gives_actions = self._overrides("predict", "_predict")
         self._has_own_distribution = self._overrides("get_distribution", "_get_action_dist_from_latent")
 
     def forward(self, observations: torch.Tensor, masks: Any = None) -> torch.Tensor:
+        """Return the logits, or the actions if the policy overrides `predict`."""
         policy: Any = self.policy
-        if self.gives_actions:
+        if self._gives_actions:
             seen = observations.cpu().numpy()
             return torch.as_tensor(policy.predict(seen, deterministic=True, action_masks=masks)[0])
         if self._has_own_distribution:
             return policy.get_distribution(observations, masks).distribution.logits
-        # As SB3's own get_distribution does, less the distribution, which costs more than a small network.
+        # This is SB3's get_distribution without the distribution, which costs more than a small network.
         features = BaseModel.extract_features(policy, observations, policy.pi_features_extractor)
-        return policy.action_net(policy.mlp_extractor.forward_actor(features))
+        return policy.action_net(unwrapped(policy.mlp_extractor).forward_actor(features))
 
     def to_rival(self, rules: Rules) -> Model:
-        policy = self.policy
-        if type(policy.pi_features_extractor) is not FlattenExtractor:
+        """Return the actor's layers as a `Model`, or raise `NotPlain`."""
+        policy: Any = self.policy
+        if type(unwrapped(policy.pi_features_extractor)) is not FlattenExtractor:
             raise NotPlain("has a custom features extractor")
-        if type(policy) is ScorerPolicy:
+        if "to_rival" in vars(type(policy)):  # ScorerPolicy, but not a subclass, which may compute otherwise
             return policy.to_rival(rules)
         if type(policy) is not MaskableActorCriticPolicy:
             raise NotPlain("has a custom policy class")
         activation = activation_named(policy.activation_fn)
         return rival_from_mlp(policy.state_dict(), activation, rules, self.layout.observation, {})
+
+    def statistics_for(self, model: Any, normalizer: Any, name: str) -> Statistics | None:
+        """Return the statistics that the model plays with: those given, or else those of its own env."""
+        own = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
+        source = own if normalizer is None else normalizer
+        statistics = None if source is None else statistics_of(source, self.layout)
+        last, original = (getattr(model, f"_last_{kind}", None) for kind in ("obs", "original_obs"))
+        is_unbounded = not model.observation_space.is_bounded()
+        if statistics and source is own and not is_unbounded:
+            return statistics  # Its network is being fed by this very wrapper, and by no other.
+        inputs = TrainingInputs(last, original, original is not None or is_unbounded)
+        # The model's own VecNormalize says nothing about a NormalizeObservation inside it.
+        was_given = normalizer is not None or (own is not None and not is_unbounded)
+        inputs.check(name, self.layout, statistics, was_given=was_given)
+        return statistics
 
     def _overrides(self, *methods: str) -> bool:
         kind = type(self.policy)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import copy
 import itertools
+import pickle
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
+import cloudpickle
+import numpy as np
 import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
@@ -21,94 +24,169 @@ from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.errors import shown
 
-from ..sb3.statistics import Statistics, looks_raw, statistics_of, warn_of_no_normalizer
 from .move_scorer import MoveScorer
+from .normalizers import Statistics, statistics_of
+from .weights import unwrapped
 
 # Two threads that each switched a module's mode and put it back could leave it in the wrong one.
 _SWITCHING_MODES = threading.RLock()
 
 
 def as_policy(
-    network: Any, observation: str | None = None, name: str | None = None, *, normalizer: Any = None
+    network: Any,
+    observation: str | None = None,
+    name: str | None = None,
+    *,
+    normalizer: Any = None,
+    initial_state: Any = None,
+    reset_state: str = "round",
+    temperature: float = 0.0,
 ) -> Policy:
-    """A player from a MaskablePPO model, or a module from observations (n, size) to scores (n, actions).
+    """Make a player from a torch module or a MaskablePPO model.
 
-    It plays the best legal action by the live weights: `copy.deepcopy(policy)` is a frozen snapshot. The
-    network runs in eval mode with no gradients, on its own device and dtype, and is left as it was found.
-    `observation` is "planner" unless the network knows its own. `normalizer` is the VecNormalize that it
-    was trained under, or that one's saved file; a model's own env is used when none is given.
+    The player follows the live weights. A `copy.deepcopy` of it is a frozen snapshot, and so is what a
+    worker process receives. The network runs in eval mode without gradients, on its own device and dtype,
+    and its mode is restored after each call. The wrappers of `torch.compile` and DDP are removed.
+
+    Args:
+        network: A MaskablePPO model, or a module from observations `(n, size)` to scores `(n, actions)`.
+            With `initial_state`, it is a module from `(observations, state)` to `(scores, state)`.
+        observation: The observation that the network reads. The default is the one that a model or a
+            `MoveScorer` was built for, and otherwise `"planner"`.
+        name: The player's name in results. The default is the name of the network's class.
+        normalizer: The `VecNormalize` or Gymnasium `NormalizeObservation` wrapper that the network was
+            trained under, or the path of its pickle. The default is a model's own `VecNormalize`.
+        initial_state: The state of a recurrent network for one seat, as an array or a tensor. The module
+            gets states of shape `(n, *initial_state.shape)`.
+        reset_state: When a seat's state returns to `initial_state`: each `"round"` or each `"match"`.
+        temperature: If above 0, the player samples from the softmax of the scores divided by this.
+
+    Returns:
+        The player.
+
+    Raises:
+        MexitrainError: If the network is of another kind, reads another observation, or was trained on
+            normalized observations whose statistics are not given.
     """
-    return TorchPolicy(network, observation, name, normalizer)
+    options = {"initial_state": initial_state, "reset_state": reset_state, "temperature": temperature}
+    return TorchPolicy(network, observation, name, normalizer, **options)
 
 
 class TorchPolicy(NetworkPolicy):
-    def __init__(self, network: Any, observation: str | None, name: str | None, normalizer: Any) -> None:
+    """The player that `as_policy` returns. It takes the same arguments."""
+
+    forward: Forward
+
+    def __init__(
+        self,
+        network: Any,
+        observation: str | None,
+        name: str | None,
+        normalizer: Any,
+        initial_state: Any = None,
+        **options: Any,
+    ) -> None:
+        network = unwrapped(network)
         name = type(network).__name__ if name is None else name
-        module, layout = _module_in(network)
-        is_model = layout is not None
-        if is_model and normalizer is None:
-            normalizer = getattr(network, "_vec_normalize_env", None)
-        statistics = None if normalizer is None else statistics_of(normalizer, layout, observation)
-        layout = layout or (statistics and statistics.layout)
+        if is_model := _is_sb3(network):
+            from .sb3_models import Actor
+
+            module: Any = Actor(network)
+            if initial_state is not None:
+                raise MexitrainError(f"{name}: a MaskablePPO model has no state. Leave initial_state out")
+            statistics, layout = module.statistics_for(network, normalizer, name), module.layout
+        elif isinstance(network, nn.Module):
+            module = network
+            statistics = None if normalizer is None else statistics_of(normalizer, None, observation)
+            layout = statistics and statistics.layout
+        else:
+            raise MexitrainError(
+                f"the network must be a torch module or a MaskablePPO model, not {shown(network)}. "
+                "For a file use load_bot, and for a function mexitrain_env.Policy"
+            )
         own = module.observation if isinstance(module, MoveScorer) else layout and layout.observation
         for claim in (observation, layout and layout.observation):
             if own and claim not in (None, own):
                 raise MexitrainError(f"{name}: reads the {own} observation, not {shown(claim)}")
-        self.forward = _Forward(module, statistics, is_model)
-        super().__init__(
-            self.forward, layout or own or ("planner" if observation is None else observation), name
-        )
+        reads = layout or own or ("planner" if observation is None else observation)
+        state = _to_numpy(initial_state) if isinstance(initial_state, torch.Tensor) else initial_state
+        super().__init__(Forward(module, statistics, is_model), reads, name, initial_state=state, **options)
+        self.recorded_rules = module.rules if is_model else None
         self._tried: set[Layout] = set()
-        if layout and normalizer is None and _was_normalized(network, layout):
-            self.notes = warn_of_no_normalizer(name)
 
     def check_table(self, rules: Rules) -> None:
-        """A plain module does not say what it reads, so it is tried on one position."""
+        """Refuse a table that it cannot read. A plain module does not say, so it is tried on a position."""
         super().check_table(rules)
         here = layout_at(rules, self.observation)
         if self.layout is not None or here in self._tried:
             return
         game = Game(rules, seed=0)
-        observation, mask = game.view(game.seat).observe(self.observation)
+        row = [*game.view(game.seat).observe(self.observation), *[self.initial_state] * self.is_recurrent]
         try:
-            shape = self.forward(observation[None].repeat(2, 0), mask[None].repeat(2, 0)).shape
+            returned = self.forward(*(np.stack([part, part]) for part in row))
         except FAULTS as error:
             raise self._misfit(here, f"raised {describe_fault(error)}") from error
+        shape = (returned[0] if self.is_recurrent else returned).shape
         if shape not in ((2, here.actions), (2,)):
             raise self._misfit(here, f"returned the shape {shape} for 2 observations")
         self._tried.add(here)
 
     def _misfit(self, here: Layout, fault: str) -> MexitrainError:
-        first = next((part for part in self.forward.module.modules() if isinstance(part, nn.Linear)), None)
-        built_for = None if first is None else layout_of_size(first.in_features)
+        parts = list(self.forward.module.modules())
+        first = next((part for part in parts if isinstance(part, nn.Linear)), None)
+        built_for = None if first is None else layout_of_size(first.in_features, self.observation)
         hint = f". Its first layer fits {in_words(built_for)}" if built_for and built_for != here else ""
+        if not self.is_recurrent:
+            hint += ". A module of (observations, state) -> (scores, state) needs initial_state="
         return MexitrainError(
             f"the policy {self.name} {fault}. In this game it must turn {in_words(here)}, of shape "
             f"(n, {here.size}), into scores of shape (n, {here.actions}){hint}"
         )
 
 
-class _Forward:
-    """The function of a TorchPolicy."""
+class Forward:
+    """The function of a `TorchPolicy`: it runs the module on NumPy arrays."""
 
     def __init__(self, module: nn.Module, statistics: Statistics | None, is_model: bool) -> None:
         self.module, self.statistics, self.is_model = module, statistics, is_model
 
-    def __call__(self, observations: Array, masks: Array) -> Array:
+    def __call__(self, observations: Array, masks: Array, state: Array | None = None) -> Any:
         if self.statistics is not None:
             observations = self.statistics.now()(observations)
         inputs = torch.from_numpy(observations)
         tensors = itertools.chain(self.module.parameters(), self.module.buffers())
         like = next((tensor for tensor in tensors if tensor.is_floating_point()), inputs)
+        arguments = [inputs.to(like), *([masks != 0] if self.is_model else [])]
+        if state is not None:
+            old = torch.from_numpy(state)
+            arguments.append(old.to(like if old.is_floating_point() else like.device))
         with _evaluating(self.module), torch.no_grad():
-            scores = self.module(inputs.to(like), *([masks != 0] if self.is_model else []))
-        if not isinstance(scores, torch.Tensor):
-            raise TypeError(f"its forward returned a {type(scores).__name__}, not one tensor of scores")
-        return (scores.float() if scores.dtype == torch.bfloat16 else scores).numpy(force=True)
+            returned = self.module(*arguments)
+        if state is None:
+            if not isinstance(returned, torch.Tensor):
+                raise TypeError(f"its forward returned a {type(returned).__name__}, not one tensor of scores")
+            return _to_numpy(returned)
+        is_pair = isinstance(returned, tuple | list) and len(returned) == 2
+        if not (is_pair and all(isinstance(part, torch.Tensor) for part in returned)):
+            raise TypeError(
+                "its forward must return two tensors, (scores, state). Stack an LSTM's two states into one"
+            )
+        scores, new = returned
+        return _to_numpy(scores), _to_numpy(new.to(old.dtype) if new.dtype == arguments[-1].dtype else new)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         with _DetachingCopies():
             return type(self)(*copy.deepcopy((self.module, self.statistics, self.is_model), memo))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Sent as tensors, the weights would be shared with a worker, and would change as the learner trains.
+        # Cloudpickle also carries a class that the worker cannot import, as SubprocVecEnv itself does.
+        twin = copy.deepcopy(self)
+        return _from_snapshot, (cloudpickle.dumps((twin.module, twin.statistics, twin.is_model)),)
+
+
+def _from_snapshot(snapshot: bytes) -> Forward:
+    return Forward(*pickle.loads(snapshot))
 
 
 class _DetachingCopies(TorchFunctionMode):
@@ -124,34 +202,27 @@ class _DetachingCopies(TorchFunctionMode):
 
 @contextlib.contextmanager
 def _evaluating(module: nn.Module) -> Iterator[None]:
+    """Put a module in eval mode, and afterwards give each of its parts the mode that it had."""
     with _SWITCHING_MODES:
-        training = [part for part in module.modules() if part.training]
-        for part in training:
-            part.training = False
+        modes = [(part, part.training) for part in module.modules()]
+        if not any(mode for _, mode in modes):
+            yield
+            return
+        module.eval()
         try:
             yield
         finally:
-            for part in training:
-                part.training = True
+            # `train` also sets a part's children, so parents go first.
+            for part, mode in modes:
+                if part is module or part.training != mode:
+                    part.train(mode)
 
 
-def _module_in(network: Any) -> tuple[nn.Module, Layout | None]:
-    """With the layout of an SB3 model's spaces."""
+def _to_numpy(tensor: torch.Tensor) -> Array:
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
+
+
+def _is_sb3(network: Any) -> bool:
+    """Tell by the names of its classes, because SB3 is slow to import."""
     ancestors = {kind.__name__ for kind in type(network).__mro__}
-    if ancestors & {"BaseAlgorithm", "MaskableActorCriticPolicy", "ActorCriticPolicy"}:
-        from .sb3_models import Actor
-
-        actor = Actor(network)
-        return actor, actor.layout
-    if not isinstance(network, nn.Module):
-        raise MexitrainError(
-            f"the network must be a torch module or a MaskablePPO model, not {shown(network)}. "
-            "For a file use load_bot, and for a function mexitrain_env.Policy"
-        )
-    return network, None
-
-
-def _was_normalized(model: Any, layout: Layout) -> bool:
-    if getattr(model, "_last_original_obs", None) is None:
-        return False
-    return model._last_obs is None or not looks_raw(model._last_obs, layout)
+    return bool(ancestors & {"BaseAlgorithm", "MaskableActorCriticPolicy", "ActorCriticPolicy"})

@@ -1,4 +1,4 @@
-"""A MaskablePPO `.zip` as a player.
+"""Loads a MaskablePPO `.zip` as a player.
 
 SB3's own `load` unpickles, which runs whatever the file's author likes. A stock `MlpPolicy` or a
 `ScorerPolicy` needs none of that: the archive's JSON says what it is, and torch can read its weights as
@@ -17,47 +17,47 @@ import os
 import pickletools
 import warnings
 import zipfile
+from pathlib import Path
 from typing import Any
 
 from mexitrain_env import MexitrainError
 from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.faults import FAULTS, describe_fault
-from mexitrain_env.bots.layouts import rules_of
+from mexitrain_env.bots.layouts import Spaces, rules_of
 from mexitrain_env.bots.loading import import_from
 from mexitrain_env.bots.model import Model, digest
 from mexitrain_env.bots.network_policy import bot_of
+from mexitrain_env.bots.run_folder import statistics_beside
+from mexitrain_env.core.table import Array
 from mexitrain_env.errors import missing_extra
-from mexitrain_env.files import PathLike, parse_json, read_bytes
+from mexitrain_env.files import parse_json, read_bytes
 
-from .inert_pickle import floats_in, read_inert
-from .spaces import layout_of_spaces
-from .statistics import looks_raw, statistics_of, warn_of_no_normalizer
-from .weights import NotPlain, activation_named, rival_from_mlp, rival_from_scorer
+from ..policies.inert_pickle import floats_in, read_inert
+from ..policies.normalizers import TrainingInputs, statistics_of
+from ..policies.torch_policy import TorchPolicy
+from ..policies.weights import (
+    NotPlain,
+    activation_named,
+    not_maskable,
+    rival_from_mlp,
+    rival_from_scorer,
+    uncompiled,
+)
 
 MAX_ZIP_BYTES = 512_000_000
 
+_SB3_PACKAGES = ("stable_baselines3.", "sb3_contrib.")
 _STOCK_POLICY = ["sb3_contrib.common.maskable.policies", "MaskableActorCriticPolicy"]
 _SCORER_POLICY = ["mexitrain_training.sb3.policy", "ScorerPolicy"]
 _STOCK_EXTRACTOR = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 
-# A zip does not name its algorithm. Each has a setting that those after it lack.
-_OTHER_ALGORITHMS = {
-    "n_quantiles": "QRDQN",
-    "exploration_fraction": "DQN",
-    "cg_max_steps": "TRPO",
-    "n_delta": "ARS",
-    "top_quantiles_to_drop_per_net": "TQC",
-    "target_entropy": "SAC",
-    "policy_delay": "TD3 or DDPG",
-    "clip_range": "PPO",
-    "gae_lambda": "A2C",
-}
 
-
-def read_zip(path: PathLike, name: str, trust: bool, normalizer: Any) -> Bot:
-    """Even with `trust`, the file's code is run only if its network cannot be converted."""
+def read_zip(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
+    """Load a zip for `load_bot`. Even with `trust`, its code runs only if its network cannot be converted."""
     archive = _Archive(path)
-    statistics = None if normalizer is None else statistics_of(normalizer, archive.layout)
+    normalizer = statistics_beside(path) if normalizer is None else normalizer
+    statistics = None if normalizer is None else copy.deepcopy(statistics_of(normalizer, archive.layout))
+    archive.training_inputs().check(archive.name, archive.layout, statistics, was_given=normalizer is not None)
     scaling = statistics and statistics.now()
     try:
         player = bot_of(name, dataclasses.replace(archive.to_rival(), normalizer=scaling))
@@ -67,20 +67,16 @@ def read_zip(path: PathLike, name: str, trust: bool, normalizer: Any) -> Bot:
                 f"{path}: {error}, so only SB3 can load it, by running the code inside the file. If you "
                 "trust where it came from, pass --trust (trust=True in Python)"
             ) from None
-        model = archive.load_model()
-        from ..policies.torch_policy import TorchPolicy
-
-        player = TorchPolicy(model, None, name, copy.deepcopy(statistics))
+        player = TorchPolicy(archive.load_model(), None, name, statistics or normalizer)
         player.checksum = digest(archive.checksum, scaling.tensors) if scaling else archive.checksum
-    if normalizer is None and archive.was_normalized():
-        player.notes = warn_of_no_normalizer(name)
+    player.observation, player.recorded_rules = archive.layout.observation, archive.rules
     return player
 
 
 class _Archive:
     """The parts of a `.zip` that can be read safely."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: Path) -> None:
         self.name = os.fspath(path)
         self.content = read_bytes(path, MAX_ZIP_BYTES)
         self.checksum = hashlib.sha256(self.content).hexdigest()
@@ -93,8 +89,10 @@ class _Archive:
             self._data = parse_json(text, self.name)
             self._policy = _names_in(self._data["policy_class"])
             self._options = dict(self._data.get("policy_kwargs") or {})
-            spaces = self._data["observation_space"].get("_shape"), self._data["action_space"].get("n")
-            algorithm = self._other_algorithm()
+            observations, actions = self._data["observation_space"], self._data["action_space"]
+            record = actions.get("mexitrain") or observations.get("mexitrain")
+            spaces = Spaces(observations.get("_shape"), actions.get("n"), record)
+            is_maskable = self._is_maskable()
         except Exception:  # The decompressors and parsers each fail in their own ways.
             if any(member.endswith("/data.pkl") for member in members):
                 raise MexitrainError(
@@ -102,13 +100,9 @@ class _Archive:
                     "into your module, and give that to as_policy or save_rival (mexitrain_training.policies)"
                 ) from None
             raise self._damaged() from None
-        if algorithm:
-            raise MexitrainError(
-                f"{self.name}: was saved by {algorithm}, and only MaskablePPO's zips can be loaded. Load it "
-                "yourself, and wrap a function that scores the actions in a mexitrain_env.Policy, which "
-                "plays the best legal one. A command takes that as module:attribute"
-            )
-        self.layout = layout_of_spaces(*spaces, self.name)
+        if not is_maskable:
+            raise not_maskable(f"{self.name}: its algorithm")
+        self.layout, self.rules = spaces.layout(self.name), spaces.recorded(self.name)[0]
 
     def to_rival(self) -> Model:
         if self._policy not in (_STOCK_POLICY, _SCORER_POLICY):
@@ -121,9 +115,10 @@ class _Archive:
             "steps": steps if isinstance(steps, int) else None,
             "source": os.path.basename(self.name),
             "source_sha256": self.checksum,
-            "note": "The zip shows only the players and the set. The other rules here are defaults.",
         }
-        described = rules_of(self.layout), self.layout.observation, provenance
+        if self.rules is None:
+            provenance["note"] = "The zip shows only the players and the set. The other rules are defaults."
+        described = self.rules or rules_of(self.layout), self.layout.observation, provenance
         is_scorer = self._policy == _SCORER_POLICY
         activation = None if is_scorer else activation_named(self._options.get("activation_fn"))
         weights = self._read_weights()
@@ -136,43 +131,50 @@ class _Archive:
         except MexitrainError as error:
             raise MexitrainError(f"{self.name}: {error}") from None
 
-    def was_normalized(self) -> bool:
-        """SB3 keeps an original observation under any VecNormalize, even one that scales only rewards."""
-        if self._data.get("_last_original_obs") is None:
-            return False
-        try:
-            return not looks_raw(floats_in(read_inert(_pickle_in(self._data["_last_obs"]))), self.layout)
-        except Exception:
-            return True
+    def training_inputs(self) -> TrainingInputs:
+        # SB3 keeps an original observation under any VecNormalize, even one that scales only rewards.
+        had_vec_normalize = self._data.get("_last_original_obs") is not None
+        is_unbounded = "inf" in str(self._data["observation_space"].get("low"))
+        last, original = map(self._observations, ("_last_obs", "_last_original_obs"))
+        return TrainingInputs(last, original, had_vec_normalize or is_unbounded)
 
     def load_model(self) -> Any:
-        """This runs the file's code."""
+        """Load the model with SB3, which runs the file's code."""
         try:
             from sb3_contrib import MaskablePPO
         except ImportError:
             raise missing_extra("loading a MaskablePPO .zip", "train") from None
+
+        class Loader(MaskablePPO):
+            def set_parameters(self, saved: Any, *_arguments: Any, **_keywords: Any) -> None:  # type: ignore[override]
+                """Load only the policy, which SB3 itself refuses if it was saved under torch.compile."""
+                self.policy.load_state_dict(uncompiled(saved["policy"]))
+
         import_from(os.curdir)
         # Only training needs these. Pickled functions break between versions of Python, and a seed would
         # restart the caller's global random streams.
         unused = {"learning_rate": 0.0, "lr_schedule": None, "clip_range": 0.0, "n_envs": 1, "seed": None}
         try:
-            return MaskablePPO.load(
-                io.BytesIO(self.content), device="cpu", custom_objects=unused | {"_last_original_obs": None}
-            )
+            return Loader.load(io.BytesIO(self.content), device="cpu", custom_objects=unused)
         except FAULTS as error:
             raise MexitrainError(
                 f"{self.name}: SB3 could not load it: {describe_fault(error)}. "
                 "The module that defines its policy must be installed or in the current folder"
             ) from error
 
-    def _other_algorithm(self) -> str | None:
-        if self._policy[:1] == ["sb3_contrib.common.recurrent.policies"]:
-            return "RecurrentPPO"
-        algorithm = next((name for key, name in _OTHER_ALGORITHMS.items() if key in self._data), None)
-        # MaskablePPO has PPO's settings, and differs in its policy and its buffer.
-        classes = [self._policy, _names_in(self._data.get("rollout_buffer_class"))]
-        unmasked = any(names and names[0].startswith("stable_baselines3.") for names in classes)
-        return None if algorithm == "PPO" and not unmasked else algorithm
+    def _is_maskable(self) -> bool:
+        """A zip does not name its algorithm, but MaskablePPO has PPO's settings with classes of its own."""
+        classes = (self._policy, _names_in(self._data.get("rollout_buffer_class")))
+        of_sb3 = [names[0] for names in classes if names and names[0].startswith(_SB3_PACKAGES)]
+        is_ppo = "clip_range" in self._data and "_last_lstm_states" not in self._data
+        return is_ppo and all(".maskable." in module for module in of_sb3)
+
+    def _observations(self, key: str) -> Array | None:
+        """Return a batch of observations that the model kept, if there is one and it can be read."""
+        try:
+            return floats_in(read_inert(_pickle_in(self._data[key]))).reshape(-1, self.layout.size)
+        except Exception:
+            return None
 
     def _read_weights(self) -> dict[str, Any]:
         try:
@@ -209,7 +211,7 @@ def _open_zip(content: bytes) -> zipfile.ZipFile:
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Deflate stops at the size that the archive declares. The other methods unpack without a limit."""
+    """Read one member. Only stored and deflated ones are read, since the others unpack without a limit."""
     member = archive.getinfo(name)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise NotImplementedError
@@ -222,6 +224,6 @@ def _pickle_in(entry: dict[str, Any]) -> bytes:
 
 
 def _names_in(entry: dict[str, Any] | None) -> list[str]:
-    """The first strings in a pickle, by disassembly. A class that is stored by name has exactly two."""
+    """Return the first strings in a pickle, without loading it. For a class, they are its module and name."""
     arguments = (argument for _, argument, _ in pickletools.genops(_pickle_in(entry))) if entry else ()
     return list(itertools.islice((argument for argument in arguments if isinstance(argument, str)), 3))

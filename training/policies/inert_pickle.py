@@ -1,4 +1,4 @@
-"""Reading the data in a pickle while running none of its code.
+"""Reads the data in a pickle without running any of its code.
 
 Every class or function that the pickle names is replaced by a stand-in, which only keeps what it is given.
 """
@@ -16,7 +16,7 @@ from mexitrain_env.core.table import Array
 
 
 class StandIn:
-    """For an instance of the class that has this one's name, or the result of calling such a function."""
+    """Takes the place of a pickled object. It has the name of that object's class, and its attributes."""
 
     arguments: tuple[Any, ...] = ()
     state: Any = None
@@ -26,6 +26,11 @@ class StandIn:
 
     def __setstate__(self, state: Any) -> None:
         self.state = state
+
+    def __getattr__(self, name: str) -> Any:
+        if isinstance(self.state, dict) and name in self.state:
+            return self.state[name]
+        raise AttributeError(name)
 
     def __call__(self, *_arguments: Any) -> StandIn:
         return StandIn()
@@ -42,7 +47,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def read_inert(content: bytes) -> Any:
-    """Damaged content can raise any Exception."""
+    """Return a pickle's content, with a `StandIn` for each object. Damaged content can raise any error."""
     for opcode, argument, _ in pickletools.genops(content):
         # The unpickler would allocate a table as long as the index.
         if opcode.name.endswith("PUT") and int(argument or 0) > len(content):
@@ -51,9 +56,9 @@ def read_inert(content: bytes) -> Any:
 
 
 def floats_in(value: Any) -> Array:
-    """The flat float64 array that a Python number, or a stand-in for NumPy's floats, holds."""
-    if isinstance(value, int | float):
-        return np.array([value], np.float64)
+    """Return a number or an array of floats, or the stand-in for either, as a flat float64 array."""
+    if not isinstance(value, StandIn):
+        return np.array(value, np.float64).ravel()
     # Each of the ways in which NumPy pickles numbers gives their type and their bytes.
     parts = [*value.arguments, *(value.state or ())]
     kind = next(part for part in parts if type(part).__name__ == "dtype")
