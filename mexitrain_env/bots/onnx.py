@@ -80,7 +80,9 @@ def network_to_onnx(
     for part in _parts_of(traced):  # These fields hold stack traces, with local paths.
         for field in {"doc_string", "metadata_props"} & set(part.DESCRIPTOR.fields_by_name):
             part.ClearField(field)
-    state = {} if initial_state is None else {"initial_state": initial_state.tolist(), "reset_state": reset_state}
+    state = (
+        {} if initial_state is None else {"initial_state": initial_state.tolist(), "reset_state": reset_state}
+    )
     description = {
         "export_version": 3 if state else 2,
         "architecture": _ANY_NETWORK,
@@ -121,7 +123,7 @@ def parse_onnx(content: bytes, source: str, name: str) -> Bot:
 
 
 def graph_checksum(graph: Any, observation: str, *state: Any) -> str:
-    """Return a SHA-256 of a graph, of what it reads, and of its initial state and reset rule if it has any."""
+    """Return a SHA-256 of a graph, of what it reads, and of any initial state and reset rule."""
     reads = observation + "".join(map(json.dumps, state))
     return hashlib.sha256(reads.encode() + graph.SerializeToString(deterministic=True)).hexdigest()
 
@@ -278,7 +280,9 @@ def _any_network(content: bytes, graph: Any, described: _Description, name: str)
     state = [described.initial_state, described.reset_state] if "state" in inputs else []
     if graph_checksum(graph, layout.observation, *state) != described.checksum:
         raise _changed()
-    options = {"initial_state": _state_for(inputs["state"], state[0]), "reset_state": state[1]} if state else {}
+    options = (
+        {"initial_state": _state_for(inputs["state"], state[0]), "reset_state": state[1]} if state else {}
+    )
     policy = OnnxPolicy(content, layout, name, **options)
     policy.checksum, policy.trained_for, policy.recorded_rules = described.checksum, rules, rules
     return policy

@@ -71,7 +71,7 @@ class TrainingInputs(NamedTuple):
             )
         if statistics is not None and not was_scaled:
             raise MexitrainError(
-                f"{name}: was trained on raw observations, so it takes no statistics. Leave the normalizer out"
+                f"{name}: was trained on raw observations, and needs no statistics. Leave the normalizer out"
             )
         if statistics and statistics.from_sb3 and not _looks_raw(self.original, layout):
             raise MexitrainError(
@@ -112,14 +112,18 @@ def statistics_of(source: Any, layout: Layout | None, observation: str | None = 
     return statistics
 
 
-def _layout_of(wrapper: SimpleNamespace, wanted: Layout | None, observation: str | None, label: str) -> Layout:
+def _layout_of(
+    wrapper: SimpleNamespace, wanted: Layout | None, observation: str | None, label: str
+) -> Layout:
     shape = np.shape(getattr(wrapper.running, "mean", 0))
     own = Spaces(shape, None, wrapper.record).recorded(label)[1] or wanted
     if own is None or shape != (own.size,):
         own = layout_of_size(shape[0], observation) if len(shape) == 1 else None
     if own is None or wanted not in (None, own):
         found = in_words(own) if own else f"observations of shape {shape}"
-        fix = f", but the network reads {in_words(wanted)}" if wanted else ", and observation= names none such"
+        fix = (
+            f", but the network reads {in_words(wanted)}" if wanted else ", and observation= names none such"
+        )
         raise MexitrainError(
             f"{label}: has statistics for {found}{fix}. Give the wrapper that the network was trained under"
         )

@@ -274,7 +274,9 @@ def _unrolled(policy: NetworkPolicy, batch: Views) -> Iterator[Array]:
         except FAULTS as error:
             raise BotError(policy, f"raised {describe_fault(error)}") from error
         if (scores.shape, new.shape) != (masks.shape, state.shape):
-            raise BotError(policy, f"must return scores of shape {masks.shape} and a state of shape {state.shape}")
+            raise BotError(
+                policy, f"must return scores of shape {masks.shape} and a state of shape {state.shape}"
+            )
         if np.isnan(scores[masks != 0]).any() or np.isnan(new).any():
             raise BotError(policy, "returned NaN. Check its weights and its inputs")
         state = new

@@ -10,7 +10,7 @@ from stable_baselines3.common.policies import BaseModel
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from mexitrain_env import MexitrainError, Rules
+from mexitrain_env import Rules
 from mexitrain_env.bots.layouts import Spaces
 from mexitrain_env.bots.model import Model
 
@@ -30,7 +30,10 @@ class Actor(nn.Module):
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        name, policy = type(model).__name__, model if isinstance(model, BaseModel) else unwrapped(model.policy)
+        name, policy = (
+            type(model).__name__,
+            model if isinstance(model, BaseModel) else unwrapped(model.policy),
+        )
         if not isinstance(policy, MaskableActorCriticPolicy):
             raise not_maskable(name)
         self.policy, self.training = policy, policy.training

@@ -57,7 +57,9 @@ def read_zip(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
     archive = _Archive(path)
     normalizer = statistics_beside(path) if normalizer is None else normalizer
     statistics = None if normalizer is None else copy.deepcopy(statistics_of(normalizer, archive.layout))
-    archive.training_inputs().check(archive.name, archive.layout, statistics, was_given=normalizer is not None)
+    archive.training_inputs().check(
+        archive.name, archive.layout, statistics, was_given=normalizer is not None
+    )
     scaling = statistics and statistics.now()
     try:
         player = bot_of(name, dataclasses.replace(archive.to_rival(), normalizer=scaling))
