@@ -9,7 +9,7 @@ import functools
 import hashlib
 import importlib
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -55,6 +55,10 @@ class OnnxPolicy(NetworkPolicy):
     def __init__(self, content: bytes, layout: Layout, name: str, **options: Any) -> None:
         super().__init__(_Session(content), layout, name, **options)
         self.content = content
+
+    @property
+    def identity(self) -> Hashable:
+        return self.checksum  # A teacher that is given by its path is loaded anew for each call.
 
 
 def model_to_onnx(model: Model) -> bytes:

@@ -4,12 +4,23 @@ import sys
 
 import pytest
 
-from mexitrain_env import Game, load_bot
+from mexitrain_env import Bot, Game, Policy, Rules, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.loading import SHIPPED_RIVALS, load_rival
-from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path, list_checkpoints
-from tests.bots.test_rival_files import FIXTURE
+from mexitrain_env.bots.layouts import Spaces, all_layouts, layout_of_size
+from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_rival, names_code, resolve
+from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.run_folder import (
+    BEST_RIVAL,
+    checkpoint_path,
+    list_checkpoints,
+    main_policy,
+    playable_checkpoints,
+)
+from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
+from tests.bots.test_model_file import FIXTURE
+from tests.game.fuzzing import damage, fuzz
 from tests.game.probes import refused
+from tests.support import untrained_rival
 
 
 @pytest.mark.parametrize("name", ["strategist", " Strategist ", "STRATEGIST-V1"])
@@ -63,9 +74,98 @@ def test_checkpoints_are_listed_by_their_steps(tmp_path):
     assert list(list_checkpoints(tmp_path).items()) == sorted(paths.items())
 
 
+def test_sb3s_checkpoints_can_be_played_but_are_never_taken_for_our_own(tmp_path):
+    names = ["my_model_900_steps.zip", "my_model_1000_steps.zip"]
+    for name in [*names, "._my_model_900_steps.zip", "my_model_vecnormalize_900_steps.pkl", "x_steps.zip"]:
+        (tmp_path / name).touch()
+    assert list(playable_checkpoints(tmp_path).items()) == [
+        (900, tmp_path / names[0]),
+        (1000, tmp_path / names[1]),
+    ]
+    assert (main_policy(tmp_path).name, list_checkpoints(tmp_path)) == (names[1], {})
+
+    (tmp_path / "other_5_steps.zip").touch()
+    with refused("has the checkpoints of several models (my_model, other)"):
+        load_bot(tmp_path)
+    (tmp_path / "best_model.zip").touch()
+    assert main_policy(tmp_path).name == "best_model.zip"
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_player_is_a_bot_that_records_no_rules(name):
+    assert isinstance(load_bot(name), Bot) and load_bot(name).recorded_rules is None
+
+
+@pytest.mark.parametrize(
+    ("options", "observation"),
+    [({}, "features"), ({"features": tuple(PLANNER_FEATURES)}, "planner"), ({"observation": "full"}, "full")],
+)
+def test_a_file_says_which_rules_and_observation_it_was_trained_on(options, observation, tmp_path):
+    rules = Rules(2, 3, hand_size=3, knock=True)
+    save_rival(tmp_path / "mine", untrained_rival(rules=rules, **options))
+    player = load_bot(tmp_path / "mine")
+    assert (player.recorded_rules, player.observation) == (rules, observation)
+
+
+def test_a_table_is_never_guessed_from_a_size_that_two_observations_share():
+    for layout in all_layouts():
+        assert Spaces((layout.size,), layout.actions).layout("env") == layout
+        assert layout_of_size(layout.size, layout.observation) == layout
+    shared = [layout.observation for layout in all_layouts() if layout.size == 359]
+    assert (shared, layout_of_size(359), layout_of_size(359, "full")) == (["planner", "basic"], None, None)
+
+
+@pytest.mark.parametrize(
+    "name", ["grandmaster:budget=20000", " Grandmaster: Budget = 2e4", "grandmaster:budget=20_000"]
+)
+def test_the_grandmaster_takes_a_budget(name):
+    assert load_bot(name).budget == 20000
+
+
+def test_a_temperature_is_given_by_keyword_or_after_the_name(tmp_path):
+    assert load_bot("easy", temperature=2).temperature == load_bot("easy:temperature=2").temperature == 2
+    assert load_bot(f"{FIXTURE}:temperature=0.5").temperature == 0.5
+    sampler = Policy(lambda observations, masks: masks, temperature=3.0)
+    assert (resolve(sampler).temperature, resolve(sampler, temperature=1.0).temperature) == (3, 1)
+    assert names_code("my_bots:first:temperature=1") and not names_code("easy:temperature=1")
+    assert load_bot(shutil.copy(FIXTURE, f"{tmp_path}/run:temperature=1")).temperature == 0
+    with refused("is given another temperature too"):
+        load_bot("easy:temperature=2", temperature=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("grandmaster:budgte=5", "Did you mean 'budget'?"),
+        ("grandmaster:budget=", "budget: should be a valid integer"),
+        ("grandmaster:budget=1.5", "budget: should be a valid integer"),
+        ("grandmaster:budget=-1", "budget"),
+        ("grandmaster:budget=1e30", "budget"),
+        ("grandmaster:budget=50:budget=60", "given twice"),
+        ("champion:budget=5", "only the grandmaster has a budget"),
+        ("champion:temperature=nan", "finite"),
+        ("champion:temperature=-1", "0 or more"),
+        ("champoin:temperature=1", "Did you mean 'champion'?"),
+    ],
+)
+def test_a_bad_setting_says_why(name, reason):
+    with refused(reason):
+        load_bot(name)
+
+
+def test_fuzzing_the_settings():
+    def read_name(rng):
+        name = "grandmaster:" + damage(rng, "budget=20000:temperature=0.5")
+        if not names_code(name):
+            assert isinstance(load_bot(name).budget, int)
+
+    fuzz(read_name, 300)
+
+
+@pytest.mark.slow
 def test_a_rival_plays_without_torch():
     program = (
-        "import sys; from mexitrain_env import Game, load_bot;"
+        "import sys; from mexitrain_env import Bot, Game, Policy, Rules, load_bot;"
         "print(load_bot(sys.argv[1]).choose(Game(seed=1).view(0)), 'torch' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, FIXTURE], text=True, timeout=600)

@@ -20,7 +20,8 @@ import torch
 from torch import nn
 
 from mexitrain_env import MexitrainError, Rules, View
-from mexitrain_env.bots.bot import Bot, BotError, Views
+from mexitrain_env.bots.bot import NAN_SCORES, Bot, BotError
+from mexitrain_env.bots.decisions import Views
 from mexitrain_env.bots.faults import FAULTS, describe_fault
 from mexitrain_env.bots.layouts import rules_of
 from mexitrain_env.bots.model import Model, Normalizer
@@ -278,6 +279,6 @@ def _unrolled(policy: NetworkPolicy, batch: Views) -> Iterator[Array]:
                 policy, f"must return scores of shape {masks.shape} and a state of shape {state.shape}"
             )
         if np.isnan(scores[masks != 0]).any() or np.isnan(new).any():
-            raise BotError(policy, "returned NaN. Check its weights and its inputs")
+            raise BotError(policy, NAN_SCORES)
         state = new
         yield np.where(masks != 0, np.nan_to_num(scores).astype(np.float64), -np.inf)

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, save_rival
+from mexitrain_env.bots.onnx import model_to_onnx
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.cli.main import main
 from mexitrain_training.export.javascript import javascript_module
-from mexitrain_training.export.onnx_model import onnx_model
 from tests.support import DATA, untrained_rival
 
 NETWORK = DATA / "formats" / "export-v2-any-network.onnx"
@@ -46,8 +46,8 @@ def test_an_export_is_the_same_rival_without_trainer_state(source):
         (["--out", "a.js"], "a.js", javascript_module),
         (["--out", "a.MJS"], "a.MJS", javascript_module),
         (["--format", "js"], "mi año.js", javascript_module),
-        (["--out", "a.onnx"], "a.onnx", onnx_model),
-        (["--out", "a.bin", "--format", "ONNX"], "a.bin", onnx_model),
+        (["--out", "a.onnx"], "a.onnx", model_to_onnx),
+        (["--out", "a.bin", "--format", "ONNX"], "a.bin", model_to_onnx),
     ],
 )
 def test_the_format_comes_from_the_flag_or_the_suffix(options, written, encode):
@@ -97,13 +97,16 @@ def test_force_replaces_another_file():
 
 
 def test_a_shipped_rival_is_never_written_over(monkeypatch):
-    monkeypatch.setattr("mexitrain_training.export.cli.resources.files", lambda _package: RUN.absolute())
+    monkeypatch.setattr(
+        "mexitrain_training.export_command.shipped_file", lambda name: RUN / f"{name}.safetensors"
+    )
     save_rival(RUN / "easy.safetensors", untrained_rival(3))
     assert "being read" in export("easy", "--out", RUN / "easy.safetensors", "--force").output
     save_rival(RUN / "easy" / "rival.safetensors", untrained_rival(4))
     assert export(RUN / "easy", "--out", RUN / "easy.safetensors", "--force").exit_code == 0
 
 
+@pytest.mark.slow
 def test_only_onnx_needs_an_extra():
     program = """
 import sys

@@ -101,9 +101,15 @@ def test_by_choose_and_by_scores(model, players):
     assert len({player.checksum for player in players[1:]}) == 1
 
 
+@pytest.mark.slow
 def test_in_javascript(model):
     save_rival(model, "mine.mjs")
-    command = [require(shutil.which("node"), "Node"), ROOT / "tests/export/ask.mjs", "mine.mjs", "rankMoves"]
+    command = [
+        require(shutil.which("node"), "Node"),
+        ROOT / "tests/training/export/ask.mjs",
+        "mine.mjs",
+        "rankMoves",
+    ]
     views = json.dumps([view.to_dict() for view in choices()])
     answers = json.loads(subprocess.check_output(command, input=views, text=True, timeout=60))
     policy = as_policy(model)

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 import torch
 from click.testing import CliRunner
 from fastapi.testclient import TestClient
@@ -17,6 +18,7 @@ from tests.support import ROOT
 PAGE = (ROOT / "docs" / "own-network.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_page_runs_and_its_network_learns(monkeypatch):
     view, served = Game(seed=3).view(0), []
 

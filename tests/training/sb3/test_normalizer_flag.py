@@ -21,20 +21,16 @@ def zips(folder):
 
 
 def test_the_statistics_go_to_the_zip_that_they_are_given_for(cli):
-    scaled, raw = (load_bot("a.zip", normalizer=file).checksum for file in ("statistics.pkl", None))
-    assert scaled != raw
+    checksum = load_bot("a.zip", normalizer="statistics.pkl").checksum
+    assert "a.zip: was trained on normalized observations" in cli("eval", "a.zip", *SMALL, status=1).stderr
     data = json.loads(cli("eval", "a.zip", "--normalizer", "statistics.pkl", *SMALL).stdout)
-    assert data["bot"] == {"name": "a.zip", "checksum": scaled} and "VecNormalize" not in str(data["notes"])
+    assert data["bot"]["checksum"] == checksum
 
     flag = ("--normalizer", "b.zip=statistics.pkl")
-    data = json.loads(cli("eval", "a.zip", "--baseline", "b.zip", *flag, *SMALL).stdout)
-    assert (data["bot"]["checksum"], data["baseline"]["bot"]["checksum"]) == (raw, scaled)
+    assert "a.zip: was trained on" in cli("eval", "a.zip", "--baseline", "b.zip", *flag, status=1).stderr
+    flag += ("--normalizer", "a.zip=statistics.pkl")
     data = json.loads(cli("tournament", "a.zip", "b.zip", "--anchor", "b.zip", *flag, *SMALL).stdout)
-    assert {one["bot"]["name"]: one["bot"]["checksum"] for one in data["ratings"]} == {
-        "a.zip": raw,
-        "b.zip": scaled,
-    }
-    assert [note.split()[0] for note in data["notes"] if "VecNormalize" in note] == ["a.zip"]
+    assert [one["bot"]["checksum"] for one in data["ratings"]] == [checksum] * 2
 
 
 def test_statistics_with_no_clear_owner_or_use_are_refused(cli):
@@ -42,6 +38,6 @@ def test_statistics_with_no_clear_owner_or_use_are_refused(cli):
     assert "say whose it is" in cli("tournament", "a.zip", "b.zip", *flag, status=1).stderr
     assert "given twice" in cli("eval", "a.zip", *flag, *flag, status=1).stderr
     assert "unknown bot 'c.zip'" in cli("eval", "c.zip", *flag, status=1).stderr
-    save_rival("scaled.safetensors", load_bot("a.zip", normalizer="statistics.pkl").rival)
+    save_rival("scaled.safetensors", load_bot("a.zip", normalizer="statistics.pkl").model)
     refusal = cli("train", "mlp", "--out", "run", "--set", "init=scaled.safetensors", status=1).stderr
     assert "it rescales its observation" in refusal

@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 import random
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -13,17 +14,19 @@ import torch
 from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
-from mexitrain_env import MexitrainError, load_bot
-from mexitrain_env.bots.layouts import all_layouts, layout_of_size
+from mexitrain_env import MexitrainError, Rules, load_bot
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.run_folder import playable_checkpoints
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.sb3 import zip_file
-from mexitrain_training.sb3.spaces import layout_of_spaces
+from tests.bots.test_model_file import FORMATS, assert_plays_as_recorded
 from tests.evaluation.players import SHORT
+from tests.game.fuzzing import fuzz, mutate
 from tests.game.probes import refused
 
 
@@ -108,26 +111,73 @@ def torch_bytes(value):
             {"net_arch": {"pi": [24, 16, 8, 8, 8, 8], "vf": [4]}, "optimizer_class": torch.optim.SGD},
         ),
         ({"players": 6, "max_pip": 6, "hand_size": 4}, {"net_arch": [], "share_features_extractor": False}),
+        ({"observation": "full", "players": 2, "max_pip": 3, "hand_size": 3}, {"net_arch": [8]}),
     ],
 )
 def test_a_stock_model_converts_to_a_rival_that_picks_the_same_moves(table, options):
     env = make_env(episode="match", **table)
     model = saved_model(env, **options)
     rival = load_rival("model.zip")
-    assert (rival.observation, rival.rules.players) == (
-        table.get("observation", "planner"),
-        table.get("players", 4),
-    )
+    assert (rival.observation, rival.rules) == (table.get("observation", "planner"), env.unwrapped.rules)
     assert rival.provenance["steps"] == 32
     save_rival("exported.safetensors", rival)
     assert_same_moves(load_bot("exported.safetensors"), model, env)
 
 
-def test_every_table_and_observation_is_told_by_its_spaces_or_by_its_size_and_kind():
-    assert len(all_layouts()) >= 4 * 7 * 5
-    for layout in all_layouts():
-        assert layout_of_spaces((layout.size,), layout.actions, "env") == layout
-        assert layout_of_size(layout.size, layout.observation) == layout
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("sb3-v1-scorer", None),
+        ("sb3-v2-scorer", None),
+        ("sb3-v3-recorded", Rules(2, 6, rounds=2, knock=True)),
+    ],
+)
+def test_every_stored_zip_loads_under_any_name_and_plays_the_same_moves(name, rules):
+    player = load_bot(shutil.copy(FORMATS / f"{name}.zip", "mine.onnx"))
+    assert player.recorded_rules == rules
+    assert_plays_as_recorded(player, name)
+
+
+@pytest.mark.parametrize("policy", ["MlpPolicy", Contrary])
+def test_a_zip_records_its_rules_and_observation_and_loads_without_its_suffix(policy):
+    rules = Rules(2, 6, knock=True)
+    model = saved_model(make_env(rules=rules, observation="history"), policy)
+    player = load_bot("model", trust=True)
+    assert (player.recorded_rules, player.observation) == (rules, "history")
+
+    model.action_space = make_env(players=2, max_pip=6, observation="history").action_space
+    model.save("model")
+    assert load_bot(Path("model"), trust=True).recorded_rules == Rules(2, 6)
+
+
+@pytest.mark.parametrize("policy", ["MlpPolicy", Contrary])
+def test_a_zip_that_was_saved_under_torch_compile_loads(policy):
+    env = make_env(observation="basic")
+    model = saved_model(env, policy)
+    model.policy = torch.compile(model.policy, backend="eager")
+    model.save("model")
+    assert_same_moves(load_bot("model.zip", trust=policy is Contrary), model, env)
+
+
+def test_a_checkpoint_callbacks_folder_is_its_newest_model_and_has_a_learning_curve():
+    model = MaskablePPO("MlpPolicy", make_env(observation="basic"), n_steps=32, batch_size=32, n_epochs=1)
+    model.learn(128, callback=CheckpointCallback(64, "logs"))
+    first, last = (load_bot(f"logs/rl_model_{steps}_steps").checksum for steps in (64, 128))
+    assert load_bot("logs").checksum == last != first
+    assert [load_bot(path).checksum for path in playable_checkpoints(Path("logs")).values()] == [first, last]
+
+
+def test_fuzzing_the_record(stock):
+    Path("model.zip").write_bytes(stock[0])
+    data = stored_data()
+
+    def read_record(rng):
+        record = mutate(rng, {"mexitrain": data["action_space"]["mexitrain"], "other": 0, "more": 0})
+        rewrite(data=json.dumps(data | {"action_space": data["action_space"] | record}))
+        player = load_bot("model.zip")
+        assert (player.observation, player.recorded_rules.players) == ("basic", 4)
+
+    fuzz(read_record, 40)
 
 
 def test_nothing_in_a_stock_model_is_unpickled_even_with_trust(cli):
@@ -178,11 +228,11 @@ def test_a_model_for_another_observation_or_game_is_refused():
         )
     )
     with pytest.raises(
-        MexitrainError, match=r"shape \[656\], but .* 328 \(the basic observation of 4 players"
+        MexitrainError, match=r"shape \[656\], but .* 328 for the basic observation of 4 players"
     ):
         load_bot("model.zip")
     MaskablePPO("MlpPolicy", "CartPole-v1").save("model.zip")
-    with pytest.raises(MexitrainError, match=r"has 2 actions .* fits no table"):
+    with pytest.raises(MexitrainError, match=r"has 2 actions, which fits no table"):
         load_bot("model.zip")
 
 
@@ -198,11 +248,11 @@ def test_a_model_for_another_observation_or_game_is_refused():
         (RecurrentPPO, "MlpLstmPolicy", {}),
     ],
 )
-def test_another_algorithm_is_refused_by_name(algorithm, policy, settings):
+def test_another_algorithm_is_refused(algorithm, policy, settings):
     small = {"net_arch": []} | ({"lstm_hidden_size": 2} if algorithm is RecurrentPPO else {})
     env = make_env(observation="basic", players=2, max_pip=6)
     algorithm(policy, env, policy_kwargs=small, **settings).save("model")
-    with refused(f"model.zip: was saved by {algorithm.__name__}, ...mexitrain_env.Policy"):
+    with refused("model.zip: its algorithm is not MaskablePPO...mexitrain_env.Policy"):
         load_bot("model.zip", trust=True)
 
 

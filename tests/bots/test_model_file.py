@@ -13,6 +13,7 @@ from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.model import digest
 from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, read_rival, save_rival
+from mexitrain_env.bots.seat import SeatedBot
 from mexitrain_env.encoding.feature_names import FEATURES
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused
@@ -46,8 +47,9 @@ def load(tmp_path):
 def assert_plays_as_recorded(bot, name):
     recorded = Game.load(FORMATS / f"{name}.moves.json")
     game = Game(recorded.rules, deals=recorded.to_record()["deals"])
+    seats = [SeatedBot(bot, seat) for seat in range(game.rules.players)]
     while not game.over:
-        game.play(bot.choose(game.view(game.seat)))
+        game.play(seats[game.seat].choose(game))
     assert game.history == recorded.history
 
 
@@ -57,13 +59,12 @@ def assert_plays_as_recorded(bot, name):
         "rival-v1-move-scorer.safetensors",
         "rival-v1-flat-mlp.safetensors",
         "rival-v2-normalized.safetensors",
-        "sb3-v1-scorer.zip",
-        "sb3-v2-scorer.zip",
     ],
 )
 def test_every_stored_format_loads_under_any_name_and_plays_the_same_moves(file, tmp_path):
     bot = load_bot(shutil.copy(FORMATS / file, tmp_path / "mine.onnx"))
     assert_plays_as_recorded(bot, file.rpartition(".")[0])
+    assert bot.recorded_rules == read_rival(FORMATS / file).rules
 
 
 def test_a_normalizer_is_never_dropped():
@@ -79,7 +80,7 @@ def test_features_are_only_ever_added_at_the_end():
     assert list(FEATURES[: len(HEADER["features"])]) == HEADER["features"]
 
 
-@pytest.mark.parametrize("observation", [None, "basic", "planner"])
+@pytest.mark.parametrize("observation", [None, "basic", "planner", "full"])
 def test_a_rival_round_trips_to_the_same_bytes(tmp_path, observation):
     rival = untrained_rival(1, observation, Rules(3, 9, knock=True))
     rival = dataclasses.replace(rival, provenance={"steps": 5, "note": "año"})
@@ -126,7 +127,7 @@ BAD_FILES = {
     "a pickle": (pickle.dumps(TENSORS), "is not a whole rival file"),
     "foreign tensors": (safetensors.numpy.save(TENSORS), "is not a mexitrain rival file"),
     "newer": (resealed(HEADER | {"version": 3, "more": 1}), "has format version 3...Upgrade mexitrain"),
-    "a newer feature": (resealed(HEADER | {"features": ["rng_key"]}), "feature 'luck'...Upgrade mexitrain"),
+    "a newer feature": (resealed(HEADER | {"features": ["luck"]}), "feature 'luck'...Upgrade mexitrain"),
     "a feature twice": (resealed(HEADER | {"features": ["legal"] * 2}), "names a feature twice"),
     "too few features": (resealed(HEADER | {"features": ["legal"]}), "layer 0 has shape...needs 1 inputs"),
     "an architecture": (resealed(HEADER | {"architecture": "lstm"}), "unknown architecture 'lstm'"),

@@ -1,5 +1,7 @@
 import copy
 import pickle
+import sys
+from multiprocessing.reduction import ForkingPickler
 
 import gymnasium
 import numpy as np
@@ -8,6 +10,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from torch import nn
 
 from mexitrain_env import Rules
@@ -56,15 +59,86 @@ def test_it_runs_in_eval_mode_with_no_graph_and_leaves_every_mode_as_it_was():
     assert [part.training for part in network.modules()] == modes
 
 
+def test_a_module_that_overrides_train_is_told_of_each_switch():
+    class Noisy(nn.Linear):
+        noise = 1.0
+
+        def train(self, mode=True):
+            self.noise = float(mode)
+            return super().train(mode)
+
+        def forward(self, observations):
+            return super().forward(observations) + self.noise * torch.randn(self.out_features)
+
+    network = nn.Sequential(Noisy(PLANNER.size, PLANNER.actions))
+    assert moves_of(as_policy(network)) == moves_of(as_policy(network))
+    assert network[0].noise == 1
+
+
+def test_torchs_own_wrappers_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    model, scorer = trained_model(), MoveScorer("features", hidden=[8])
+    expected = moves_by_sb3(model)
+    model.policy = torch.compile(model.policy, backend="eager")
+    assert moves_of(as_policy(model)) == moves_of(as_policy(model.policy)) == expected
+
+    store = torch.distributed.FileStore(str(tmp_path / "store"), 1)
+    torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
+    try:
+        wrapped = torch.compile(nn.parallel.DistributedDataParallel(scorer), backend="eager")
+        policy = copy.deepcopy(as_policy(wrapped))
+    finally:
+        torch.distributed.destroy_process_group()
+    assert (policy.name, policy.observation) == ("MoveScorer", "features")
+    assert moves_of(policy) == moves_of(as_policy(scorer))
+
+
+@pytest.mark.slow
+def test_a_live_policy_goes_to_a_worker_process_as_a_snapshot():
+    model, options = trained_model(), {"rules": SMALL}  # The worker need not import this module.
+    policy = as_policy(model)
+
+    def make():
+        return gymnasium.make("mexitrain_env:MexicanTrain-v0", **options)
+
+    def play(envs):
+        envs.seed(1)
+        envs.reset()
+        return [envs.step(np.stack(envs.env_method("action_masks")).argmax(1))[0] for _ in range(20)]
+
+    local, workers = DummyVecEnv([make]), SubprocVecEnv([make], start_method="spawn")
+    try:
+        local.env_method("set_opponents", copy.deepcopy(policy))
+        workers.env_method("set_opponents", policy)
+        for weights in model.policy.parameters():
+            nn.init.normal_(weights)
+        np.testing.assert_array_equal(play(workers), play(local))
+    finally:
+        workers.close()
+
+
+def test_a_temperature_samples_from_the_scores():
+    network = own_network()
+    margins = [
+        evaluate(as_policy(network, temperature=temperature), rules=SMALL, matches=8, seed=0).margin
+        for temperature in (0.0, 1.0, 1.0)
+    ]
+    assert margins[0] != margins[1] == margins[2]
+
+
 @pytest.mark.parametrize("make", [own_network, trained_model])
 def test_it_follows_the_live_weights_and_a_copy_does_not(make):
     network = make()
     policy = as_policy(network)
-    before, copies = moves_of(policy), [copy.deepcopy(policy), pickle.loads(pickle.dumps(policy))]
+    before, renamed = moves_of(policy), policy.named("renamed")
+    copies = [
+        copy.deepcopy(policy),
+        *(pickle.loads(dump(policy)) for dump in (pickle.dumps, ForkingPickler.dumps)),
+    ]
     for weights in getattr(network, "policy", network).parameters():
         nn.init.normal_(weights)
-    assert moves_of(policy) != before
-    assert [moves_of(twin) for twin in copies] == [before, before]
+    assert moves_of(renamed) == moves_of(policy) != before
+    assert [moves_of(twin) for twin in copies] == [before] * 3
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16])
@@ -96,17 +170,8 @@ def test_the_observations_go_to_the_networks_own_device():
 def test_a_model_plays_as_sb3_predicts(policy, observation, normalize):
     model = trained_model(policy, observation, normalize)
     player = as_policy(model)
-    assert (player.observation, player.notes) == (observation, ())
+    assert (player.observation, player.recorded_rules) == (observation, SMALL)
     assert moves_of(player) == moves_by_sb3(model, observation)
-
-
-def test_a_model_that_lost_its_normalizer_says_so(caplog):
-    model = trained_model(normalize={})
-    model.save("model")
-    loaded = MaskablePPO.load("model")
-    assert "trained under VecNormalize" in as_policy(loaded).notes[0] in caplog.text
-    player = as_policy(loaded, normalizer=model.get_env())
-    assert (moves_of(player), player.notes) == (moves_by_sb3(model), ())
 
 
 def test_a_network_for_another_table_or_observation_is_refused_before_any_game():
@@ -116,7 +181,7 @@ def test_a_network_for_another_table_or_observation_is_refused_before_any_game()
         )
     with refused("Linear returned the shape (2, 5)...scores of shape (n, 24)"):
         evaluate(as_policy(nn.Linear(PLANNER.size, 5)), rules=SMALL)
-    with refused("its forward returned a tuple"):
+    with refused("its forward returned a tuple...needs initial_state="):
         evaluate(as_policy(nn.GRU(PLANNER.size, PLANNER.actions)), rules=SMALL)
     with refused("MoveScorer reads the features observation, but was given the planner observation"):
         evaluate(as_policy(nn.Sequential(MoveScorer("features"))), rules=SMALL)
@@ -136,6 +201,8 @@ def test_bad_arguments_are_refused():
         ),
         "normalizer must be a VecNormalize": lambda: as_policy(model, normalizer=envs.venv),
         "PPO is not MaskablePPO...Policy": lambda: as_policy(PPO("MlpPolicy", envs, n_steps=16)),
+        "has no state": lambda: as_policy(model, initial_state=np.zeros(4)),
+        "temperature must be a finite number": lambda: as_policy(model, temperature=-1),
         "a row for each move, not 'basic'": lambda: MoveScorer("basic"),
         "hidden must list": lambda: MoveScorer(hidden=64),
         "which the basic observation lacks": lambda: trained_model(ScorerPolicy, "basic"),

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import onnx
 import onnxruntime
 import pytest
 import torch
@@ -9,11 +10,12 @@ from torch import nn
 from mexitrain_env import Rules, load_bot
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.policies import MoveScorer, as_policy, save_rival, saving
+from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 from tests.game.probes import refused
 from tests.training.export.support import views_of
 
 from .networks import PLANNER, SMALL, moves_by_sb3, moves_of, own_network, trained_model
-from .test_as_policy import Reversed
+from .test_torch_policy import Reversed
 
 
 class Reshaping(nn.Module):
@@ -26,12 +28,13 @@ class ByBatchSize(nn.Linear):
         return super().forward(observations) * (1 if len(observations) > 1 else -1)
 
 
+@pytest.mark.slow
 def test_any_module_is_written_as_onnx_and_left_as_it_was():
-    network = own_network().append(Reshaping()).double()
+    network = own_network().append(torch.compile(Reshaping(), backend="eager")).double()
     save_rival(network, Path("new", "mine.onnx"), rules=SMALL)
     assert network.training and network[0].weight.dtype == torch.float64
 
-    player, live = load_bot("new/mine.onnx"), as_policy(network)
+    player, live = load_bot("new/mine.onnx"), as_policy(network[:-1])
     assert moves_of(player) == moves_of(live)
     assert len({evaluate(one, rules=SMALL, matches=8, seed=0).margin for one in (player, live)}) == 1
 
@@ -40,8 +43,12 @@ def test_any_module_is_written_as_onnx_and_left_as_it_was():
     assert (described["observation"], described["rules"]) == ("planner", SMALL.to_dict())
     assert (described["features"], described["checksum"]) == (list(PLANNER.slices), player.checksum)
     assert b".py" not in Path("new/mine.onnx").read_bytes()
+    file = onnx.load("new/mine.onnx")
+    onnx.checker.check_model(file, full_check=True)
+    assert (file.ir_version, file.opset_import[0].version) == (8, 18)
 
 
+@pytest.mark.slow
 def test_a_trusted_zip_is_exported_with_its_statistics(cli):
     model = trained_model(Reversed, normalize={"clip_obs": 1.0})
     model.save("model")
@@ -55,6 +62,7 @@ def test_a_trusted_zip_is_exported_with_its_statistics(cli):
     assert moves_of(load_bot("model.onnx")) == moves_by_sb3(model)
 
 
+@pytest.mark.slow
 def test_an_export_that_would_play_otherwise_replaces_nothing():
     Path("mine.onnx").write_text("old")
     with refused(
@@ -79,6 +87,26 @@ def test_a_move_scorer_is_a_rival_for_any_table(cli):
     assert saved.is_compiled
     for view in [*views_of(Rules(), 50), *views_of(SMALL, 50)]:
         assert dict(saved.rank(view)) == pytest.approx(dict(live.rank(view)), abs=1e-5)
+
+
+@pytest.mark.parametrize("rules", [Rules(2, 2, hand_size=2), Rules(4, 3, hand_size=2, knock=True)], ids=str)
+def test_a_move_scorer_for_the_full_observation_is_written_at_a_tiny_set(rules):
+    scorer = torch.compile(MoveScorer("full", hidden=[8]), backend="eager")
+    for path in ("mine.safetensors", "mine.onnx"):
+        save_rival(scorer, path, rules=rules)
+        live, saved = as_policy(scorer), load_bot(path)
+        assert saved.recorded_rules == rules and saved.is_compiled
+        for view in views_of(rules, 20):
+            assert dict(saved.rank(view)) == pytest.approx(dict(live.rank(view)), abs=1e-5)
+
+
+def test_a_model_is_written_with_the_rules_of_its_env():
+    model = trained_model()
+    save_rival(model, "mine.safetensors")
+    assert load_bot("mine.safetensors").recorded_rules == SMALL
+    other = Rules(2, 6, knock=True)
+    model.set_env(MexicanTrainVecEnv(4, rules=other))
+    assert as_policy(model).recorded_rules == other
 
 
 def test_what_cannot_be_written_is_refused(monkeypatch):

@@ -4,17 +4,21 @@ import pickle
 import shutil
 import sys
 
-import onnx
 import pytest
-from onnx import external_data_helper, helper
 
 from mexitrain_env import Game, load_bot
 from mexitrain_env.bots import onnx as onnx_file
 from mexitrain_env.bots.onnx import graph_checksum, parse_onnx
-from tests.bots.test_rival_files import FORMATS, assert_plays_as_recorded
+from mexitrain_env.bots.seat import SeatedBot
+from tests.bots.test_model_file import FORMATS, assert_plays_as_recorded
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused
 
+onnx = pytest.importorskip("onnx")
+pytest.importorskip("onnxruntime")
+external_data_helper, helper = onnx.external_data_helper, onnx.helper
+
+RECURRENT = FORMATS / "export-v3-recurrent.onnx"
 SCORER, NETWORK = FORMATS / "export-v1-move-scorer.onnx", FORMATS / "export-v2-any-network.onnx"
 
 
@@ -71,13 +75,36 @@ def test_a_stored_export_with_a_normalizer_plays():
     assert_plays_as_recorded(load_bot(FORMATS / "export-v2-normalized.onnx"), "rival-v2-normalized")
 
 
+def test_a_stored_recurrent_network_plays_with_no_torch(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    player = load_bot(RECURRENT)
+    assert (player.reset_state, player.observation, player.recorded_rules.knock) == ("match", "basic", True)
+    for twin in (player, pickle.loads(pickle.dumps(player))):
+        assert_plays_as_recorded(twin, "export-v3-recurrent")
+
+
+@pytest.mark.parametrize(
+    "change", [{"reset_state": "round"}, {"initial_state": [0.0] * 8}, {"initial_state": None}]
+)
+def test_the_checksum_covers_the_state(change):
+    with refused("checksum does not match"):
+        parse_onnx(edited(RECURRENT, **change), "mine.onnx", "mine")
+
+
+@pytest.mark.parametrize("state", [[0.0], "a", {}, [[1.0], []], [None] * 8, [1e999] * 4 + ["x"] * 4])
+def test_a_faulty_writers_state_is_refused(state):
+    checksum = graph_checksum(onnx.load(RECURRENT).graph, "basic", state, "match")
+    with refused("mine.onnx: ...initial_state"):
+        parse_onnx(edited(RECURRENT, initial_state=state, checksum=checksum), "mine.onnx", "mine")
+
+
 BAD_FILES = {
     "cut in half": (lambda path: path.read_bytes()[:2000], "is not a whole ONNX file"),
     "cut by a byte": (lambda path: path.read_bytes()[:-1], "is not a whole ONNX file"),
     "text": (lambda _: b"version https://git-lfs\n", "is not a whole ONNX file"),
     "cut between entries": (lambda path: edited(path, lambda m: m.metadata_props.pop()), "has no checksum"),
     "foreign": (lambda path: edited(path, lambda m: m.ClearField("metadata_props")), "foreign...save_rival"),
-    "newer": (lambda path: edited(path, export_version=3), "export version 3...Upgrade mexitrain"),
+    "newer": (lambda path: edited(path, export_version=4), "export version 4...Upgrade mexitrain"),
     "external": (lambda path: edited(path, lambda m: point_outside(m.graph.initializer[0])), "external data"),
     "external in a branch": (lambda path: edited(path, hide_external_data), "external data"),
     "an odd operator": (
@@ -92,7 +119,7 @@ BAD_FILES = {
 }
 
 
-@pytest.mark.parametrize("path", [SCORER, NETWORK], ids=["scorer", "network"])
+@pytest.mark.parametrize("path", [SCORER, NETWORK, RECURRENT], ids=["scorer", "network", "recurrent"])
 @pytest.mark.parametrize(("spoil", "reason"), BAD_FILES.values(), ids=BAD_FILES)
 def test_a_bad_file_gets_a_one_line_reason(path, spoil, reason, tmp_path):
     (tmp_path / "mine.onnx").write_bytes(spoil(path))
@@ -127,7 +154,9 @@ def test_a_missing_extra_is_named(missing, monkeypatch):
 
 
 def test_fuzzing_the_reader():
-    originals = {path: load_bot(path) for path in (SCORER, NETWORK, FORMATS / "export-v2-normalized.onnx")}
+    originals = {
+        path: load_bot(path) for path in (SCORER, NETWORK, RECURRENT, FORMATS / "export-v2-normalized.onnx")
+    }
 
     def read_onnx_file(rng):
         path, how = rng.choice(sorted(originals)), rng.choice(["flip", "bytes", "metadata"])
@@ -140,8 +169,8 @@ def test_fuzzing_the_reader():
             described = {entry.key: json.loads(entry.value) for entry in onnx.load(path).metadata_props}
             content = edited(path, **mutate(rng, described))
         player = parse_onnx(bytes(content), "fuzzed", "fuzzed")
-        game = Game(player.trained_for, seed=1)
-        view = game.view(game.seat)
-        assert must(player.rank, view) == originals[path].rank(view)
+        game = Game(player.recorded_rules, seed=1)
+        found, expected = (SeatedBot(one, game.seat).advise for one in (player, originals[path]))
+        assert must(found, game) == expected(game)
 
     fuzz(read_onnx_file, 300)
