@@ -18,6 +18,8 @@ from tests.support import ROOT, require
 
 from .networks import SMALL, choices, moves_by_sb3, moves_of, trained_model
 
+pytestmark = pytest.mark.slow
+
 ENV = "mexitrain_env:MexicanTrain-v0"
 GAMES, STEPS = 3, 25
 
@@ -101,7 +103,6 @@ def test_by_choose_and_by_scores(model, players):
     assert len({player.checksum for player in players[1:]}) == 1
 
 
-@pytest.mark.slow
 def test_in_javascript(model):
     save_rival(model, "mine.mjs")
     command = [

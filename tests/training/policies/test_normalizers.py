@@ -169,9 +169,9 @@ def test_bad_statistics_are_refused():
     whole, other = Path("stats.pkl").read_bytes(), trained_model(normalize={}).get_env()
     envs.obs_rms.var[3] = np.nan
     for reason, content in [
-        ("is not a whole VecNormalize file", whole[:-1]),
-        ("is not a whole VecNormalize file", pickle.dumps(Trap())),
-        ("is not a whole VecNormalize file", Path("model.zip").read_bytes()),
+        ("is not a whole VecNormalize", whole[:-1]),
+        ("is not a whole VecNormalize", pickle.dumps(Trap())),
+        ("is not a whole VecNormalize", Path("model.zip").read_bytes()),
         ("has statistics for the planner observation...the network reads the basic", pickle.dumps(other)),
         ("its normalizer must have a finite mean and a positive spread", pickle.dumps(envs)),
     ]:

@@ -143,13 +143,17 @@ def test_every_route(route, players, reset_state):
 
 
 def test_as_a_teacher_that_is_given_by_its_path(path, reset_state):
-    batch, seats = Batch(RULES, 1, episode="match"), [ByHand(reset_state) for _ in range(3)]
-    batch.reset(seed=1)
-    for _ in range(20):
-        game = batch.game(0)
+    batch, seats = (
+        Batch(RULES, 1, episode="match", skip_forced=False),
+        [ByHand(reset_state) for _ in range(3)],
+    )
+    game = Game(RULES, seed=1)
+    batch.reset(games=[game])
+    for _ in range(40):
         view, actions = game.view(game.seat), batch.scores(path).argmax(1)
         assert view.move_of(actions[0]) == seats[game.seat].choose(view)
         batch.step(actions)
+        game.play(view.move_of(actions[0]))
 
 
 def test_the_file_has_the_state_as_an_input_and_an_output(path):
@@ -186,7 +190,7 @@ def test_a_bad_state_is_refused_in_play_and_in_export(spoil, reason):
     network.register_forward_hook(lambda _, __, returned: spoil(*returned))
     player = as_policy(network, "full", "mine", initial_state=FIRST)
     for route in (lambda: evaluate(player, rules=RULES), lambda: save_rival(player, "a.onnx", rules=RULES)):
-        with refused(f"the policy mine ...{reason}"):
+        with refused(f"the policy mine...{reason}"):
             route()
 
 

@@ -89,7 +89,7 @@ def test_a_move_scorer_is_a_rival_for_any_table(cli):
         assert dict(saved.rank(view)) == pytest.approx(dict(live.rank(view)), abs=1e-5)
 
 
-@pytest.mark.parametrize("rules", [Rules(2, 2, hand_size=2), Rules(4, 3, hand_size=2, knock=True)], ids=str)
+@pytest.mark.parametrize("rules", [Rules(2, 2, hand_size=2), Rules(4, 3, hand_size=2, knock=True)])
 def test_a_move_scorer_for_the_full_observation_is_written_at_a_tiny_set(rules):
     scorer = torch.compile(MoveScorer("full", hidden=[8]), backend="eager")
     for path in ("mine.safetensors", "mine.onnx"):
