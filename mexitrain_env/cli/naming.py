@@ -1,4 +1,4 @@
-"""The names that subcommands give to bots, and to the files that they write."""
+"""Options and names that refer to the bots on a command line."""
 
 from __future__ import annotations
 
@@ -9,18 +9,19 @@ from pathlib import Path
 
 import click
 
-from ..bots.loading import load_bot, names_code
+from ..bots.loading import file_of, load_bot, names_code
 from ..bots.run_folder import BEST_RIVAL
 from ..errors import MexitrainError
 from ..files import check_writable
 
-force_option = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+force_option = click.option("--force", is_flag=True, help="Replace an output file, whatever it holds.")
 normalizer_option = click.option(
     "--normalizer",
     "normalizers",
     metavar="[BOT=]FILE",
     multiple=True,
-    help="The VecNormalize statistics that a zip was trained under. With several zips, say whose.",
+    help="The pickled VecNormalize or NormalizeObservation that a zip was trained under. "
+    "With several zips, say whose it is.",
 )
 
 
@@ -28,20 +29,18 @@ def check_output(out: Path, force: bool, *sources: Path) -> None:
     """Refuse to replace one of the command's sources, or, unless forced, any file."""
     if out.exists() and not out.is_file():
         raise MexitrainError(f"{out}: is not a plain file. Give the name of the file to write")
-    check_not_a_source(out, *sources)
+    if os.path.exists(out) and any(os.path.exists(source) and out.samefile(source) for source in sources):
+        raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
     check_writable(out)
     if out.exists() and not force:
         raise MexitrainError(f"{out}: already exists. Choose another name, or add --force to replace it")
 
 
-def check_not_a_source(out: Path, *sources: Path) -> None:
-    if os.path.exists(out) and any(os.path.exists(source) and out.samefile(source) for source in sources):
-        raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
-
-
 def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str, str]:
-    """Each `--normalizer` is BOT=FILE, or just FILE if only one of the bots is a zip."""
-    zips = [bot for bot in dict.fromkeys(bots) if os.path.isfile(bot) and zipfile.is_zipfile(bot)]
+    """Return each bot's ``--normalizer``: BOT=FILE, or just FILE if only one of the bots is a zip."""
+    zips = [
+        bot for bot in dict.fromkeys(bots) if options and (file := file_of(bot)) and zipfile.is_zipfile(file)
+    ]
     files: dict[str, str] = {}
     for option in options:
         named = [bot for bot in zips if option.startswith(f"{bot}=")]
@@ -61,8 +60,13 @@ def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str,
     return files
 
 
+def split_bots(text: str) -> list[str]:
+    """Split a list of bots at its commas, unless it is the name of a file that has a comma in it."""
+    return [text] if os.path.exists(text) else [name.strip() for name in text.split(",") if name.strip()]
+
+
 def short_name(bot: str) -> str:
-    """A bot's name or path without folders and suffix. A run's best rival goes by the run's name."""
+    """Return a bot's name or path without folders or suffix. A run's best rival goes by the run's name."""
     if names_code(bot):
         return bot.strip().rpartition(":")[2]
     path = Path(os.path.abspath(bot.strip()))

@@ -1,4 +1,4 @@
-"""Options that several subcommands share."""
+"""The flags by which commands take the rules."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from ..bots.recorded_rules import RuleFlags, choose_rules
 from ..core.declarations import PRESETS, RULES, SWITCHES
 from ..errors import MexitrainError
-from ..game.rules import QUICK_MATCH_ROUNDS, RULE_KEYWORDS, rules_with
+from ..game.rules import QUICK_MATCH_ROUNDS, rules_with
 
 
 def _flag(name: str) -> str:
@@ -29,23 +31,38 @@ _RULE_OPTIONS = (
         click.option(_flag(name), is_flag=True, help=f"Short for {' '.join(map(_flag, switches))}.")
         for name, switches in PRESETS.items()
     ),
+    click.option("--default-rules", is_flag=True, help="Ignore the rules that the players' files record."),
 )
 
 
-def rule_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command a flag for each rule, and hand them to it as one argument, `rules`."""
+def rule_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each rule, and pass them as one argument, ``rules``, for ``choose_rules``."""
 
     @functools.wraps(command)
-    def with_rules(quick: bool, **arguments: Any) -> None:
-        # A switch that was not typed is left out, so that a preset can turn it on.
-        settings = {name: value for name in RULE_KEYWORDS if (value := arguments.pop(name)) is not False}
-        if quick and settings["rounds"] not in (None, QUICK_MATCH_ROUNDS):
+    def with_rules(quick: bool, default_rules: bool, **arguments: Any) -> None:
+        source_of = click.get_current_context().get_parameter_source
+        values = {name: arguments.pop(name) for name in RULES}
+        flags = RuleFlags(
+            {name: values[name] for name in RULES if source_of(name) != ParameterSource.DEFAULT}
+        )
+        for preset, switches in PRESETS.items():
+            if arguments.pop(preset):
+                flags |= dict.fromkeys(switches, True)
+        if quick and flags.setdefault("rounds", QUICK_MATCH_ROUNDS) != QUICK_MATCH_ROUNDS:
             raise MexitrainError(f"--quick means --rounds {QUICK_MATCH_ROUNDS}. Give only one of them")
-        if quick:
-            settings["rounds"] = QUICK_MATCH_ROUNDS
-        command(rules=rules_with(None, **settings), **arguments)
+        command(rules=rules_with(None, **flags) if default_rules else flags, **arguments)
 
     decorated: Callable[..., None] = with_rules
     for option in reversed(_RULE_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def rule_options(command: Callable[..., None]) -> Callable[..., None]:
+    """As ``rule_flags``, for a command that takes no rules from its players: ``rules`` is a ``Rules``."""
+
+    @functools.wraps(command)
+    def with_rules(rules: Any, **arguments: Any) -> None:
+        command(rules=choose_rules(rules, []).rules, **arguments)
+
+    return rule_flags(with_rules)

@@ -1,11 +1,11 @@
-"""An evaluation in the terminal: its progress, and then its grids."""
+"""An evaluation in the terminal: its progress, and then its tables."""
 
 from __future__ import annotations
 
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 import rich.progress
@@ -14,7 +14,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..evaluation.reports import grids
+from ..errors import printable
+from ..evaluation import tables
 from ..evaluation.results import Result
 from ..evaluation.runner import Progress
 
@@ -26,7 +27,7 @@ _UNLIMITED = 10_000
 
 @contextlib.contextmanager
 def progress_display() -> Iterator[Progress]:
-    """A bar on a terminal. A log gets plain lines, ever more seldom."""
+    """Yield a progress callback. A terminal gets a bar, and a log gets plain lines at growing intervals."""
     if not sys.stderr.isatty():
         began, due = time.monotonic(), SECONDS_BETWEEN_LINES
 
@@ -47,46 +48,50 @@ def progress_display() -> Iterator[Progress]:
         yield lambda played, total: bar.update(task, completed=played, total=total)
 
 
-def print_grids(result: Result) -> None:
-    # Names are never markup. In a pipe nothing is wrapped, so that each row stays one line.
-    width = None if sys.stdout.isatty() else _UNLIMITED
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    console.print(grids.title_of(result), style="bold")
-    facts = [f"{name}: {text}" for name, text in grids.facts_of(result).items()]
-    console.print("\n".join(facts), style="dim")
-    for grid in grids.grids_of(result):
-        console.print(f"\n{grid.title}", style="bold")
-        print_grid(console, grid)
-    console.print("\nMargin: the rivals' mean pips per round less the bot's. Intervals are 95%.", style="dim")
-    for name, checksum in grids.checksums_of(result).items():
-        console.print(f"Checksum {checksum[:_SHORT_CHECKSUM]} {name}", style="dim")
-    for note in result.conditions.notes:
-        console.print(grids.plain(note), style="yellow")
-    if verdict := grids.verdict_of(result):
-        console.print(f"\n{verdict}", style="bold")
+def print_summary(result: Result) -> None:
+    """Print a result's tables and sentences. In a pipe nothing is wrapped, so each row stays one line."""
+    console = Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED
+    )
+
+    def say(lines: Sequence[str], style: str, gap: bool = False) -> None:
+        if lines:
+            console.print("\n" * gap + "\n".join(map(printable, lines)), style=style)
+
+    summary = result.summary(_SHORT_CHECKSUM)
+    say([summary.title], "bold")
+    say([f"{name}: {text}" for name, text in summary.facts.items()], "dim")
+    for table in summary.tables:
+        say([table.title], "bold", gap=True)
+        print_table(console, table)
+    say([summary.method, *(f"{name}: {text}" for name, text in summary.players.items())], "dim", gap=True)
+    say(summary.notes, "yellow")
+    say(summary.verdicts, "bold", gap=True)
 
 
-def print_grid(console: Console, grid: grids.Table) -> None:
-    """In a narrow terminal, intervals go under their values, and then the columns are shared out."""
+def print_table(console: Console, table: tables.Table) -> None:
+    """Print a table. In a narrow terminal, put intervals under their values, and then split it."""
     for stacked in (False, True):
-        drawn = _drawn(grid, stacked)
+        drawn = _drawn(table, stacked)
         if console.measure(drawn, options=console.options.update_width(_UNLIMITED)).maximum <= console.width:
             console.print(drawn)
             return
-    if len(grid.headers) <= 4:
+    if len(table.headers) <= 4:
         console.print(drawn)
         return
-    middle = len(grid.headers) // 2 + 1
-    print_grid(console, grid.columns(slice(1, middle)))
+    middle = len(table.headers) // 2 + 1
+    print_table(console, table.columns(slice(1, middle)))
     console.print()
-    print_grid(console, grid.columns(slice(middle, None)))
+    print_table(console, table.columns(slice(middle, None)))
 
 
-def _drawn(grid: grids.Table, stacked: bool) -> Table:
+def _drawn(table: tables.Table, stacked: bool) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if stacked else 1))
-    for index, header in enumerate(grid.headers):
-        drawn.add_column(Text(header), justify="right" if index else "left", overflow="fold")
+    for index, header in enumerate(table.headers):
+        drawn.add_column(Text(printable(header)), justify="right" if index else "left", overflow="fold")
     joint = "\n" if stacked else " "
-    for row in grid.rows:
-        drawn.add_row(*(Text.assemble(text, (more and f"{joint}({more})", "dim")) for text, more in row))
+    for row in table.rows:
+        drawn.add_row(
+            *(Text.assemble(printable(text), (more and f"{joint}({more})", "dim")) for text, more in row)
+        )
     return drawn

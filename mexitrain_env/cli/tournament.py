@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import click
 
-from ..evaluation.round_robin import LADDER, MATCHES_A_PAIRING, tournament
+from ..evaluation.api import LADDER, MATCHES_A_PAIRING, tournament
 from .measuring import measure_and_show, measuring_options
 
 
@@ -32,4 +33,4 @@ def command(bots: tuple[str, ...], **options: Any) -> None:
       mexitrain tournament greedy strategist champion runs/new --report report
       mexitrain tournament runs/a runs/b greedy --anchor greedy --csv results.csv
     """
-    measure_and_show(tournament, bots or LADDER, **options)
+    measure_and_show(functools.partial(tournament, bots or LADDER), bots or LADDER, **options)

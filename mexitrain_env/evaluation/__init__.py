@@ -1,19 +1,21 @@
-"""How strong is a bot? Matches on rotated seats, with 95% intervals."""
+"""Measuring bots and training methods, on rotated seats and with 95% confidence intervals."""
 
+from .api import evaluate, learning_curve, tournament
 from .arena import BotFailed
-from .head_to_head import evaluate, learning_curve
+from .comparison import Comparison, compare
 from .intervals import Estimate
 from .results import Evaluation, LearningCurve, Tournament
-from .round_robin import tournament
 from .runner import Interrupted
 
 __all__ = [
     "BotFailed",
+    "Comparison",
     "Estimate",
     "Evaluation",
     "Interrupted",
     "LearningCurve",
     "Tournament",
+    "compare",
     "evaluate",
     "learning_curve",
     "tournament",

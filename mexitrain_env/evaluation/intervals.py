@@ -1,19 +1,32 @@
-"""95% intervals for the mean of independent deals."""
+"""95% confidence intervals, over independent deals and over independent training runs.
+
+SciPy is imported where it is used, because that takes longer than many an evaluation.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 CONFIDENCE = 0.95
 
 _TAIL = (1 - CONFIDENCE) / 2
 _NO_SPREAD = 1e-6
 _DEALS_TO_TRUST = 3
+_QUARTILE = 0.25
 
 
 class Estimate(NamedTuple):
-    """A measured value and its 95% interval."""
+    """A measured value and its 95% confidence interval.
+
+    Attributes:
+        value: The point estimate.
+        low: The lower end of the interval.
+        high: The upper end of the interval.
+    """
 
     value: float
     low: float
@@ -21,11 +34,12 @@ class Estimate(NamedTuple):
 
     @property
     def half_width(self) -> float:
+        """Half the length of the interval, which is the figure that follows a ± sign."""
         return (self.high - self.low) / 2
 
 
 class Sample(NamedTuple):
-    """One number for each deal."""
+    """The size, mean and unbiased variance of a sample that has one number for each deal."""
 
     deals: int
     mean: float
@@ -33,66 +47,192 @@ class Sample(NamedTuple):
 
 
 def mean_interval(sample: Sample, lowest: float, highest: float) -> Estimate:
-    """Student's interval, within what the measure can be. One deal rules out nothing."""
-    if sample.deals < 2:
-        return Estimate(sample.mean, lowest, highest)
-    reach = _student(sample.deals) * math.sqrt(sample.variance / sample.deals)
-    return Estimate(sample.mean, max(sample.mean - reach, lowest), min(sample.mean + reach, highest))
+    """Return Student's t interval for a mean, clipped to its possible range. One deal gives all of that."""
+    return _around(
+        sample.mean, _t_half_width(sample.variance / sample.deals, sample.deals - 1), lowest, highest
+    )
 
 
-def share_interval(sample: Sample, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
-    """For a measure that can pile up at an end of its range, where Student's interval shrinks to nothing.
+def proportion_interval(sample: Sample, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
+    """Return a Korn-Graubard interval: Clopper and Pearson's, at the deals' effective sample size.
 
-    It is the Clopper-Pearson interval for the number of independent trials that the deals are worth.
+    It is for a mean that can pile up at an end of its range, where the t interval shrinks to nothing.
     """
-    from scipy.special import betaincinv, ndtri
+    from scipy.special import betaincinv, ndtri, stdtrit
 
     if sample.deals < 2:
         return Estimate(sample.mean, lowest, highest)
     span = highest - lowest
     share = (sample.mean - lowest) / span
-    most_variance = share * (1 - share)
-    measured = min(sample.variance / span**2 / most_variance, 1.0) if most_variance else 1.0
-    # About this many deals lie away from the nearer end of the range. With only a few, their variance
-    # means little, so lean to the worst case, in which each deal is all or nothing.
-    telling = sample.deals * (min(most_variance / measured, 1.0) if measured else 1.0)
-    doubt = math.exp(-telling / _DEALS_TO_TRUST)
-    spread = doubt + (1 - doubt) * measured
-    if spread < _NO_SPREAD:
+    binomial_variance = share * (1 - share)
+    measured = min(sample.variance / span**2 / binomial_variance, 1.0) if binomial_variance else 1.0
+    # About this many deals lie away from the nearer end of the range. With only a few, the measured design
+    # effect is unreliable, so it is shrunk towards the worst case, 1, in which each deal is all or nothing.
+    informative = sample.deals * (min(binomial_variance / measured, 1.0) if measured else 1.0)
+    shrinkage = math.exp(-informative / _DEALS_TO_TRUST)
+    design_effect = shrinkage + (1 - shrinkage) * measured
+    if design_effect < _NO_SPREAD:
         return Estimate(sample.mean, sample.mean, sample.mean)
-    trials = sample.deals / spread * (ndtri(1 - _TAIL) / _student(sample.deals)) ** 2
+    trials = sample.deals / design_effect * (ndtri(1 - _TAIL) / stdtrit(sample.deals - 1, 1 - _TAIL)) ** 2
     hits, misses = trials * share, trials * (1 - share)
     low = float(betaincinv(hits, misses + 1, _TAIL)) if hits else 0.0
     high = float(betaincinv(hits + 1, misses, 1 - _TAIL)) if misses else 1.0
     return Estimate(sample.mean, lowest + span * low, lowest + span * high)
 
 
-def share_difference(
+def proportion_difference(
     first: Sample, second: Sample, paired: Sample, lowest: float, highest: float
 ) -> Estimate:
-    """The first share less the second, on the same deals, from their intervals and their correlation."""
-    one, other = (share_interval(sample, lowest, highest) for sample in (first, second))
+    """Return the first proportion minus the second, on the same deals, with Newcombe's paired interval.
+
+    That is the method of variance estimates recovery (MOVER): it combines the two proportions' own
+    intervals, given their correlation. ``paired`` is the sample of the deal-by-deal differences.
+    """
+    one, other = (proportion_interval(sample, lowest, highest) for sample in (first, second))
     spreads = math.sqrt(first.variance * second.variance)
     correlation = (first.variance + second.variance - paired.variance) / (2 * spreads) if spreads else 0.0
     # A handful of deals can agree by chance, so their correlation is discounted.
     correlation *= 1 - 1 / paired.deals
 
-    def reach(a: float, b: float) -> float:
+    def combined(a: float, b: float) -> float:
         return math.sqrt(max(a * a + b * b - 2 * correlation * a * b, 0.0))
 
-    below = reach(one.value - one.low, other.high - other.value)
-    above = reach(one.high - one.value, other.value - other.low)
+    below = combined(one.value - one.low, other.high - other.value)
+    above = combined(one.high - one.value, other.value - other.low)
     span = highest - lowest
     return Estimate(paired.mean, max(paired.mean - below, -span), min(paired.mean + above, span))
 
 
 def deals_needed(sample: Sample, half_width: float) -> float:
-    """How many deals like these give `mean_interval` that half-width."""
-    ratio = _student(sample.deals) * math.sqrt(sample.variance) / half_width
+    """Return how many deals like these would give ``mean_interval`` this half-width."""
+    ratio = _t_half_width(sample.variance, sample.deals - 1) / half_width
     return ratio * ratio
 
 
-def _student(deals: int) -> float:
+class Runs(NamedTuple):
+    """A method's training runs, all measured on the same deals: a crossed random-effects design.
+
+    Attributes:
+        each: The sample of each run.
+        average: The sample of the runs' average on each deal.
+        is_fixed: True for a single player that stands only for itself, and so has no luck of training.
+    """
+
+    each: Sequence[Sample]
+    average: Sample
+    is_fixed: bool = False
+
+    @property
+    def means(self) -> list[float]:
+        """Each run's mean over the deals."""
+        return [run.mean for run in self.each]
+
+    @property
+    def lacks_replicates(self) -> bool:
+        """Whether there is one run, from which the spread between runs cannot be estimated."""
+        return len(self.each) == 1 and not self.is_fixed
+
+    @property
+    def interaction(self) -> float:
+        """The part of ``average.variance`` that is independent between runs, by two-way ANOVA."""
+        if len(self.each) == 1:
+            return 0.0
+        return float(np.mean([run.variance for run in self.each]) - self.average.variance) / (
+            len(self.each) - 1
+        )
+
+
+def mean_over_runs(runs: Runs, bound: float) -> Estimate:
+    """Return a method's mean, with Student's t interval over its runs, widened for the shared deals.
+
+    Here and below, ``bound`` is the largest size that the value can have, and one run gives that whole range.
+    """
+    half_width = _widened_for_deals(_welch_half_width([runs]), runs.average, runs.interaction)
+    return _around(runs.average.mean, half_width, -bound, bound)
+
+
+def interquartile_mean(runs: Runs, bound: float) -> Estimate:
+    """Return the 25% trimmed mean of the runs, with the Tukey-McLaughlin interval, widened for the deals."""
+    from scipy import stats
+
+    count = len(runs.each)
+    kept = count - 2 * int(_QUARTILE * count)
+    if kept == count:
+        return mean_over_runs(runs, bound)
+    winsorized = stats.mstats.winsorize(np.array(runs.means), (_QUARTILE, _QUARTILE))
+    over_runs = _t_half_width(float(winsorized.var()) * count / (kept * (kept - 1)), kept - 1)
+    half_width = _widened_for_deals(over_runs, runs.average, runs.interaction)
+    return _around(float(stats.trim_mean(runs.means, _QUARTILE)), half_width, -bound, bound)
+
+
+def difference_over_runs(first: Runs, second: Runs, paired: Sample, bound: float) -> Estimate:
+    """Return the first method's mean minus the second's, with Welch's t interval, widened for the deals.
+
+    ``paired`` is the sample of the deal-by-deal differences between the two methods' averages.
+    """
+    over_runs = _welch_half_width([first, second])
+    half_width = _widened_for_deals(over_runs, paired, first.interaction + second.interaction)
+    return _around(paired.mean, half_width, -bound, bound)
+
+
+def probability_of_improvement(first: Runs, second: Runs, paired: Sample) -> Estimate:
+    """Return the chance that a run of the first method beats a run of the second. A tie counts as half.
+
+    The value is the Mann-Whitney U statistic over the number of pairs. The interval is Newcombe's score
+    interval for it, with a continuity correction. Each end is taken with the first method's runs shifted
+    by as much as the shared deals may have favoured them.
+    """
+    from scipy import optimize, special, stats
+
+    pairs, size = len(first.each) * len(second.each), (len(first.each) + len(second.each)) / 2
+
+    def statistic(shift: float) -> float:
+        shifted = np.add(first.means, shift)
+        return float(stats.mannwhitneyu(shifted, second.means, method="asymptotic").statistic) / pairs
+
+    def lower_end(observed: float) -> float:
+        def excess(p: float) -> float:
+            variance = p * (1 - p) * (1 + (size - 1) * ((1 - p) / (2 - p) + p / (1 + p))) / pairs
+            return corrected - p - special.ndtri(1 - _TAIL) * math.sqrt(variance)
+
+        corrected = observed - 0.5 / pairs
+        return optimize.brentq(excess, 0.0, corrected) if corrected > 0 else 0.0
+
+    if first.lacks_replicates or second.lacks_replicates or paired.deals < 2:
+        return Estimate(statistic(0.0), 0.0, 1.0)
+    shift = _shared_half_width(paired, first.interaction + second.interaction)
+    return Estimate(statistic(0.0), lower_end(statistic(-shift)), 1 - lower_end(1 - statistic(shift)))
+
+
+def _welch_half_width(methods: Sequence[Runs]) -> float:
+    """Return the t half-width for a sum or difference of means, at the Welch-Satterthwaite freedom."""
+    if any(runs.lacks_replicates for runs in methods):
+        return math.inf
+    counts = np.array([len(runs.each) for runs in methods if not runs.is_fixed])
+    variances = np.array([np.var(runs.means, ddof=1) for runs in methods if not runs.is_fixed]) / counts
+    if not variances.any():
+        return 0.0
+    return _t_half_width(variances.sum(), variances.sum() ** 2 / (variances**2 / (counts - 1)).sum())
+
+
+def _widened_for_deals(over_runs: float, by_deal: Sample, interaction: float) -> float:
+    """Add, in quadrature, the luck of the deals that all runs share and their spread therefore hides.
+
+    The runs can agree by chance, so the result is never narrower than the interval over the deals alone.
+    """
+    combined = math.hypot(over_runs, _shared_half_width(by_deal, interaction))
+    return max(combined, _shared_half_width(by_deal, 0.0))
+
+
+def _shared_half_width(by_deal: Sample, interaction: float) -> float:
+    return _t_half_width(max(by_deal.variance - interaction, 0.0) / by_deal.deals, by_deal.deals - 1)
+
+
+def _t_half_width(variance: float, freedom: float) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(deals - 1, 1 - _TAIL))
+    return float(stdtrit(freedom, 1 - _TAIL)) * math.sqrt(variance) if freedom else math.inf
+
+
+def _around(value: float, half_width: float, lowest: float, highest: float) -> Estimate:
+    return Estimate(value, max(value - half_width, lowest), min(value + half_width, highest))

@@ -14,7 +14,6 @@ from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.cli import result_display
 from mexitrain_env.evaluation import evaluate, tournament
-from mexitrain_env.evaluation.reports import grids
 from tests.support import ALL_HOUSE_RULES, untrained_rival
 
 from .players import SHORT, FirstMove
@@ -56,8 +55,14 @@ def test_json_is_one_object_that_carries_its_conditions(cli, run_folder):
             assert low <= found[measure] <= high
     assert (data["matches"], data["requested_matches"], data["seed"]) == (12, 10, 4)
     assert (data["rules"]["rounds"], data["package_version"]) == (4, __version__)
-    assert data["bot"] == {"name": "run", "checksum": untrained_rival(seed=2000).checksum}
-    assert data["against"] == [{"name": "greedy-v1", "checksum": None}] * 3
+    plain = {"temperature": 0, "settings": {}}
+    assert data["bot"] == {
+        "name": "run",
+        "checksum": untrained_rival(seed=2000).checksum,
+        "observation": "features",
+        **plain,
+    }
+    assert data["against"] == [{"name": "greedy-v1", "checksum": None, "observation": None, **plain}] * 3
     assert "rounded up from 10 to 12" in data["notes"][0] and "rounded up" in printed.stderr
     assert cli(*arguments, "--threads", 3).stdout == printed.stdout
 
@@ -198,7 +203,7 @@ def test_names_stay_plain_text_in_html_and_markdown():
 def test_names_are_not_markup_in_the_terminal(cli):
     save_rival("[bold]:smile:\x1b[31m", untrained_rival())
     text = cli("eval", "[bold]:smile:\x1b[31m", *SMALL).stdout
-    assert text.count("[bold]:smile:\N{REPLACEMENT CHARACTER}[31m") == 3
+    assert text.count("[bold]:smile:\\x1b[31m") == 3 and "\x1b" not in text
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "a;=1", 'a",=1'])
@@ -207,7 +212,7 @@ def test_no_name_becomes_a_formula_in_the_csv(name):
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [row["row"] for row in rows] == ["overall", *["seat"] * 4, "difference", "overall", *["seat"] * 4]
     for cell in (rows[5][column] for column in ("bot", "against", "baseline")):
-        assert cell.endswith(name[-1]) and not re.search(r"(^|;)\s*[=+\-@]", cell)
+        assert name[-1] in cell and not re.search(r"(^|;)\s*[=+\-@]", cell)
     assert float(rows[5]["margin_low"]) < 0  # Negative numbers stay numbers.
 
 
@@ -241,7 +246,7 @@ def test_rivals_with_spaces_between_them_get_the_right_spelling(cli):
     ("arguments", "said"),
     [
         (["eval", "nobody"], ", ".join(BUILT_IN)),
-        (["eval", "greedy", "--against", "greedy,"], "names 2 bots"),
+        (["eval", "greedy", "--against", "greedy,random"], "names 2 bots"),
         (["eval", "greedy", "--json", "--csv", "-"], "Give only one"),
         (["eval", "greedy", "--matches", 8, "--precision", 1], "Give only one"),
         (["eval", "greedy", "--matches", 900_000_000, "--report", "taken/report"], "cannot be written"),
@@ -256,15 +261,15 @@ def test_bad_input_is_one_line_before_any_play(cli, folder, arguments, said):
 
 def test_the_cross_table_gives_the_margin_of_each_rows_bot():
     result = tournament(["random", "strategist"], rules=SHORT, matches=8)
-    grid = grids.cross_grid(result)
+    grid = result.summary().tables[1]
     margin = result.cross_table["strategist-v1", "random-v1"].margin
     assert (grid.rows[0][0].text, grid.headers[2]) == ("strategist-v1", "random-v1")
     assert grid.rows[0][2].text == f"{margin:+.2f}" and margin > 0
 
 
 def test_a_narrow_terminal_breaks_no_name_and_no_number():
-    ladder = grids.ladder_grid(tournament(["strategist", "greedy"], rules=SHORT, matches=8))
+    ladder = tournament(["strategist", "greedy"], rules=SHORT, matches=8).summary().tables[0]
     screen = io.StringIO()
-    result_display.print_grid(Console(file=screen, width=60), ladder)
+    result_display.print_table(Console(file=screen, width=60), ladder)
     assert max(map(len, screen.getvalue().splitlines())) <= 60
     assert all(part in screen.getvalue() for row in ladder.rows for cell in row for part in cell)

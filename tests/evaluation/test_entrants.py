@@ -48,14 +48,15 @@ def test_a_users_module_is_found_from_the_current_folder(name, folder):
 
 
 def test_a_class_makes_one_player_for_each_seat():
-    made = []
+    seen = set()
 
     class Counted(FirstMove):
-        def __init__(self):
-            made.append(self)
+        def choose(self, view):
+            seen.add((self, view.seat))
+            return super().choose(view)
 
-    assert measure("greedy", Counted).against[0].name == "Counted"
-    assert len(made) == 3
+    assert [one.name for one in measure("greedy", Counted).against] == ["Counted"] * 3
+    assert len({player for player, _ in seen}) >= 3
 
 
 @pytest.mark.parametrize(
@@ -125,7 +126,7 @@ def test_bots_with_one_name_are_told_apart():
     [
         ({"bot": "gredy"}, f"Did you mean 'greedy'. Choose from: {', '.join(BUILT_IN)}"),
         ({"bot": None}, "None cannot take a seat"),
-        ({"against": ["greedy", "random"]}, "names 2 bots, but a table of 4 has 3 rival seats"),
+        ({"against": ["greedy", "random"]}, "names 2 bots, but a table of 4 has 3 other seats"),
         ({"against": []}, "names 0 bots"),
         ({"matches": 0}, "matches must be a whole number"),
         ({"matches": 2.5}, "matches must be a whole number"),

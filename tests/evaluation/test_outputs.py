@@ -29,8 +29,9 @@ FIRST_RELEASE = {
 def assert_has(now, then):
     """Keys may have been added, but none has gone or changed."""
     if isinstance(then, dict):
-        for key in then.keys() - {"package_version"}:
+        for key in then.keys() - {"package_version", "verdict"}:
             assert_has(now[key], then[key])
+        assert now.get("verdict", "").startswith(then.get("verdict", ""))
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_has(*pair)
@@ -64,7 +65,7 @@ def test_a_report_replaces_only_a_report(cli, folder):
     page = folder / "index.html"
     page.write_text("<h1>My home page</h1>")
     refusal = cli("eval", "greedy", "--matches", 900_000_000, "--report", ".", status=1).stderr
-    assert "is not a mexitrain report" in refusal and page.read_text() == "<h1>My home page</h1>"
+    assert "is not an earlier output" in refusal and page.read_text() == "<h1>My home page</h1>"
     shutil.copyfile(FORMATS / "report-v1.html", page)  # The top of a page of the first release.
     for bot in ("easy", "medium"):
         cli("eval", bot, *SMALL, "--report", ".")

@@ -5,8 +5,8 @@ from scipy import stats
 from mexitrain_env import Rules
 from mexitrain_env.evaluation import evaluate, tournament
 from mexitrain_env.evaluation.arena import Matches
-from mexitrain_env.evaluation.intervals import Sample, share_difference, share_interval
-from mexitrain_env.evaluation.metrics import Sums, count_units, estimates
+from mexitrain_env.evaluation.intervals import Sample, proportion_difference, proportion_interval
+from mexitrain_env.evaluation.metrics import Sums, count_scores, count_units, estimates
 from mexitrain_env.evaluation.runner import PILOT_DEALS
 from mexitrain_env.simulation.kernels import BLOCKED
 
@@ -97,7 +97,8 @@ def test_each_measure_on_a_score_sheet_with_ties():
         [[4, 4, 4], [6, 8, 0]],  # seat 2 wins, after a blocked round
     ]
     went_out = [[0, 1], [0, 0], [BLOCKED, 2]]
-    units, score_counts = count_units(Matches(np.array(scores), np.array(went_out), np.ones(3)), rules)
+    matches = Matches(np.array(scores), np.array(went_out), np.ones(3))
+    units, score_counts = count_units(matches, rules), count_scores(matches, rules)
     seats = [estimates(seat, rules) for seat in Sums.of(units, 1).rows()]
     assert {name: [seat[name].value for seat in seats] for name in seats[0]} == {
         "win_rate": [0.5, 0, 1],
@@ -122,7 +123,7 @@ def test_a_bot_against_itself_is_exactly_level():
 def test_shares_stay_honest_near_the_ends_and_with_few_deals(deals, truth, independent_games):
     rng = np.random.default_rng(deals)
     found = [
-        share_interval(sample_of(row))
+        proportion_interval(sample_of(row))
         for row in rng.binomial(independent_games, truth, (400, deals)) / independent_games
     ]
     assert coverage(found, truth) >= 0.925
@@ -132,8 +133,8 @@ def test_shares_stay_honest_near_the_ends_and_with_few_deals(deals, truth, indep
 def test_no_wins_at_all_still_leaves_room_for_some():
     never = sample_of(np.zeros(100))
     exact = stats.binomtest(0, 100).proportion_ci()
-    assert share_interval(never) == pytest.approx((0, 0, exact.high), rel=0.05)
-    assert share_difference(never, never, never, 0, 1) == pytest.approx(
+    assert proportion_interval(never) == pytest.approx((0, 0, exact.high), rel=0.05)
+    assert proportion_difference(never, never, never, 0, 1) == pytest.approx(
         (0, -exact.high, exact.high), rel=0.05
     )
 

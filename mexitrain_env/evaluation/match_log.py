@@ -1,0 +1,130 @@
+"""The single matches behind a result: as rows, as games, and as a folder of records."""
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import csv
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import MexitrainError
+from ..files import PathLike, check_output, write_atomically
+from ..game.game import Game
+from ..game.notation import decode_move
+from ..game.rules import Rules
+from .arena import Matches
+from .metrics import METRICS, count_units
+from .tables import to_csv
+
+INDEX = "matches.csv"
+
+_FIRST_COLUMNS = ("record", "bot", "against")
+_RECORD_NAME = re.compile(r"game-[0-9]{6,}\.json")
+
+
+class MatchLog(Sequence[Game]):
+    """The kept matches of several line-ups, in order. Indexing replays one as a ``Game``."""
+
+    def __init__(self, lineups: Sequence[tuple[Mapping[str, Any], Sequence[Matches]]], rules: Rules) -> None:
+        """Take each line-up's labels, which go into its rows, and its batches of matches."""
+        self._lineups, self._rules = lineups, rules
+        self._games = [batch.games for _, batches in lineups for batch in batches if batch.games is not None]
+        self._starts = [0, *itertools.accumulate(map(len, self._games))]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        index = range(len(self))[index]
+        batch = bisect.bisect_right(self._starts, index) - 1
+        return self._games[batch][index - self._starts[batch]]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} finished games>"
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a dict for each match."""
+        keys = ["deal", "seat", *(metric.row_key for metric in METRICS.values())]
+        units = [metric.units(self._rules) for metric in METRICS.values()]
+        return [
+            {**labels, **dict(zip(keys, (deal, seat, *values), strict=True))}
+            for labels, batches in self._lineups
+            for deal, seats in enumerate(
+                (np.concatenate([count_units(one, self._rules) for one in batches]) / units).tolist()
+            )
+            for seat, values in enumerate(seats)
+        ]
+
+    def save(self, folder: PathLike, force: bool) -> None:
+        """Write a record of each match, and an index of their rows, in place of any saved before."""
+        earlier = check_games_folder(folder, force)
+        rows = [{"record": f"game-{number:06d}.json", **row} for number, row in enumerate(self.rows())]
+        columns = dict.fromkeys(itertools.chain(_FIRST_COLUMNS, *rows))
+        try:
+            for name in earlier:
+                Path(folder, name).unlink()
+            # The index comes first, so that the records are known to be ours even if writing is cut short.
+            write_atomically(Path(folder, INDEX), to_csv(list(columns), rows).encode())
+            for row, record in zip(rows, self._records(), strict=True):
+                with open(os.path.join(folder, row["record"]), "wb") as file:
+                    file.write(record.encode())
+        except OSError as error:
+            raise MexitrainError(
+                f"{folder}: cannot be written: {error.strerror}. Choose another place"
+            ) from None
+
+    def _records(self) -> Iterator[str]:
+        """Yield each match's record, straight from its move codes: replaying it would take ten times as long.
+
+        The seed deals every round, so the records list no tiles. Their scores are checked when they are read.
+        """
+        model = self[0].to_record()
+        header = json.dumps({key: model[key] for key in ("format", "version", "rules")}).removesuffix("}")
+        words = np.empty(2**16, object)
+        for batch in (batch for _, batches in self._lineups for batch in batches):
+            assert batch.games is not None
+            for code in np.unique(batch.games.all_moves).tolist():
+                words[code] = f'"{decode_move(code)}"'
+            moves, start = words[batch.games.all_moves].tolist(), 0
+            matches = batch.games.seeds.tolist(), batch.games.round_lengths.tolist(), batch.scores.tolist()
+            for seed, lengths, scores in zip(*matches, strict=True):
+                ends = list(itertools.accumulate(lengths, initial=start))
+                rounds = "],\n  [".join([", ".join(moves[a:b]) for a, b in itertools.pairwise(ends)])
+                start = ends[-1]
+                yield (
+                    f'{header},\n "seed": "{seed}",\n "deals": [],\n'
+                    f' "moves": [\n  [{rounds}]],\n "scores": {scores}}}\n'
+                )
+
+
+def check_games_folder(folder: PathLike, force: bool) -> set[str]:
+    """Check that saving games in a folder would lose nothing but games that were saved there earlier.
+
+    Returns:
+        The names of those earlier records.
+
+    Raises:
+        MexitrainError: If the folder cannot be written or, without ``force``, has other files of those names.
+    """
+    index, header = Path(folder, INDEX), ",".join(_FIRST_COLUMNS).encode()
+    check_output(index, force=force, is_earlier_output=lambda start: start.startswith(header))
+    present = {path.name for path in Path(folder).glob("game-*.json") if _RECORD_NAME.fullmatch(path.name)}
+    listed = set()
+    with contextlib.suppress(OSError, csv.Error), open(index, encoding="utf-8", errors="replace") as file:
+        listed = {row[0] for row in csv.reader(file) if row}
+    if not force and present - listed:
+        raise MexitrainError(
+            f"{Path(folder, min(present - listed))}: is not among the games that were saved there. "
+            "Choose another folder, or add --force to replace it"
+        )
+    return present & listed

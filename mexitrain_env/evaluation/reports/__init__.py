@@ -1,1 +1,0 @@
-"""Results as grids of text, plots, CSV and HTML."""
