@@ -6,9 +6,8 @@ import logging
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..core.declarations import RULES
 from ..errors import MexitrainError, printable
-from ..game.rules import Rules, rules_with
+from ..game.rules import RULES, Rules, rules_with
 from .bot import Bot
 
 

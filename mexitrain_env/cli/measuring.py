@@ -6,17 +6,15 @@ import contextlib
 import dataclasses
 import json
 import os
-import random
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from .. import signals
-from ..bots.loading import file_of, load_bot, names_code
+from ..bots.loading import file_of
 from ..bots.run_folder import policy_files
 from ..errors import MexitrainError, printable, shown
 from ..evaluation import Interrupted
@@ -24,7 +22,7 @@ from ..evaluation.match_log import INDEX, check_games_folder
 from ..evaluation.report import is_report
 from ..evaluation.results import Result, is_result_csv
 from ..files import check_output, write_atomically
-from .naming import force_option, normalizer_option, normalizers_by_bot, split_bots
+from .naming import force_option, normalizer_option, normalizers_by_bot, seed_global_generators, split_bots
 from .options import rule_flags
 
 REPORT_PAGE = "index.html"
@@ -119,7 +117,7 @@ def measure_and_show(
     outputs.check([*named, *statistics.values()])
 
     with contextlib.redirect_stdout(sys.stderr), progress_display() as progress:
-        _seed_global_generators(settings["seed"], named)
+        seed_global_generators(settings["seed"], named)
         try:
             result = measure(progress=progress, **settings)
         except Interrupted as interruption:
@@ -205,18 +203,3 @@ def _temperature(options: Sequence[str]) -> float | dict[str, float]:
         except ValueError:
             raise MexitrainError(f"--temperature needs a number such as 0.5, not {shown(number)}") from None
     return by_bot.get("", by_bot)
-
-
-def _seed_global_generators(seed: int, bots: Sequence[str]) -> None:
-    """Seed the generators that a user's player may draw on, so that one command gives one result."""
-
-    def seed_all() -> None:
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-        if torch := sys.modules.get("torch"):
-            torch.manual_seed(seed % 2**64)
-
-    seed_all()
-    for bot in filter(names_code, dict.fromkeys(bots)):
-        load_bot(bot)  # This may import torch, which we never do ourselves.
-    seed_all()

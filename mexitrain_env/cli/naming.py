@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import random
+import sys
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
+import numpy as np
 
 from ..bots.loading import file_of, load_bot, names_code
 from ..bots.run_folder import BEST_RIVAL
@@ -58,6 +61,21 @@ def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str,
             raise MexitrainError(f"--normalizer is given twice for {bot}. Keep one")
         files[bot] = option.removeprefix(f"{bot}=")
     return files
+
+
+def seed_global_generators(seed: int, bots: Sequence[str]) -> None:
+    """Seed the generators that a user's player may draw on, so that one command gives one result."""
+
+    def seed_all() -> None:
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(seed % 2**64)
+
+    seed_all()
+    for bot in filter(names_code, dict.fromkeys(bots)):
+        load_bot(bot)  # This may import torch, which we never do ourselves.
+    seed_all()
 
 
 def split_bots(text: str) -> list[str]:

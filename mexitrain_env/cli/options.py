@@ -10,9 +10,8 @@ import click
 from click.core import ParameterSource
 
 from ..bots.recorded_rules import RuleFlags, choose_rules
-from ..core.declarations import PRESETS, RULES, SWITCHES
 from ..errors import MexitrainError
-from ..game.rules import QUICK_MATCH_ROUNDS, rules_with
+from ..game.rules import PRESETS, QUICK_MATCH_ROUNDS, RULES, SWITCHES, rules_with
 
 
 def _flag(name: str) -> str:
