@@ -14,11 +14,16 @@ BOT_HELP = "a built-in name, rival file, run folder, zip, ONNX file or module:at
 
 
 def player_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options `--trust` and `--normalizer`."""
     trust = click.option("--trust", is_flag=True, help="Let a zip with a custom policy run its code.")
     return trust(normalizer_option(command))
 
 
-def load_players(bots: Sequence[str], trust: bool, normalizers: Sequence[str]) -> list[Bot]:
-    """A player for each of these words, which the user typed."""
+def load_players(
+    bots: Sequence[str], trust: bool, normalizers: Sequence[str], temperature: float = 0.0
+) -> list[Bot]:
+    """Load a player for each name or path that the user typed, with the command's options."""
     normalizer_of = normalizers_by_bot(normalizers, bots)
-    return [load_bot(bot, trust=trust, normalizer=normalizer_of.get(bot)) for bot in bots]
+    return [
+        load_bot(bot, trust=trust, normalizer=normalizer_of.get(bot), temperature=temperature) for bot in bots
+    ]

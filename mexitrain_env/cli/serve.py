@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import ipaddress
+from pathlib import Path
 
 import click
+import platformdirs
 
 from ..errors import MexitrainError, missing_extra
-from ..play.offer import MAX_QUEUE, Registry
+from ..play.registry import MAX_QUEUE, Registry
 from .players import BOT_HELP, load_players, player_options
 
 
@@ -26,11 +28,24 @@ from .players import BOT_HELP, load_players, player_options
     help=f"Offer this rival, and suggest it for new matches: {BOT_HELP}. May be repeated.",
 )
 @click.option(
+    "--temperature",
+    type=float,
+    default=0.0,
+    help="Let each --rival sample its moves at this temperature. The default, 0, plays the best move.",
+)
+@click.option(
+    "--data-dir",
+    type=click.Path(path_type=Path),
+    envvar="MEXITRAIN_DATA_DIR",
+    show_envvar=True,
+    help="The folder in which matches are kept. By default, one in your user data folder.",
+)
+@click.option(
     "--max-games",
     type=click.IntRange(min=1),
     default=100,
     show_default=True,
-    help="The cap on live games. At the cap a new game is refused, and none is dropped.",
+    help="How many matches are held in memory. Any other is read from disk when it is needed.",
 )
 @click.option(
     "--max-queue",
@@ -51,6 +66,8 @@ def command(
     host: str,
     port: int,
     rivals: tuple[str, ...],
+    temperature: float,
+    data_dir: Path | None,
     max_games: int,
     max_queue: int,
     host_names: tuple[str, ...],
@@ -68,20 +85,34 @@ def command(
         raise missing_extra("mexitrain serve", "web")
     if not host.strip():  # A socket takes an empty host to mean every address.
         raise MexitrainError("--host is empty. Give an address, such as 127.0.0.1")
+    if temperature and not rivals:
+        raise MexitrainError("--temperature applies to each --rival, and none is given. Add --rival champion")
     from ..play.web import server
+    from ..play.web.store import MatchStore
 
+    folder = (data_dir or platformdirs.user_data_path("mexitrain", False) / "matches").expanduser().absolute()
     with server.listen(host, port) as listener:
-        offer = Registry(rivals, lambda bots: load_players(bots, trust, normalizers))
-        server.warm_up(offer)
-        app = server.create_app(offer, max_games, (host, *host_names), max_queue)
-        address = server.address_of(listener)
-        if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-            click.echo("Other machines can reach this server, and it has no login.", err=True)
-        # Ctrl+C is the usual way to stop, not a failure.
-        with contextlib.suppress(KeyboardInterrupt):
-            click.echo(
-                f"Play at {address}\n"
-                f"Move service: POST {address}/v1/move, described at {address}/docs\n"
-                f"It holds up to {max_games} live games, in memory. Ctrl+C stops it and ends them."
-            )
-            server.new_server(app).run([listener])
+        registry = Registry(rivals, lambda bots: load_players(bots, trust, normalizers, temperature))
+        with contextlib.closing(MatchStore(folder, registry, max_games)) as store:
+            try:
+                store.open()
+                keeping = f"Matches are saved in {folder}, and go on after a restart."
+            except MexitrainError as error:
+                if data_dir:
+                    raise
+                # The move service needs no folder, so several can run at once, or with a read-only home.
+                click.echo(f"{error}.", err=True)
+                keeping = "No match can be played until the data folder can be used. The move service works."
+            server.warm_up(registry)
+            app = server.create_app(registry, store, (host, *host_names), max_queue)
+            address = server.address_of(listener)
+            if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+                click.echo("Other machines can reach this server, and it has no login.", err=True)
+            # Ctrl+C is the usual way to stop, not a failure.
+            with contextlib.suppress(KeyboardInterrupt):
+                click.echo(
+                    f"Play at {address}\n"
+                    f"Move service: POST {address}/v1/move, described at {address}/docs\n"
+                    f"{keeping} Ctrl+C stops the server."
+                )
+                server.run(app, listener)

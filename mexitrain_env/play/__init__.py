@@ -1,1 +1,1 @@
-"""Where people and other programs meet the rivals: the terminal, the browser and the move service."""
+"""Playing against the bots: the terminal, the browser and the move service."""

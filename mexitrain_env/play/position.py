@@ -18,7 +18,7 @@ _ONE_TILE = re.compile(r"[\[(][^\])]*[\])]?|[^\s,;]+")
 
 
 def _split_tiles(tiles: Any) -> Any:
-    """Cut "12-5 5|3, [3, 0]" into its tiles. All but the separators is kept, for `Tile.parse` to judge."""
+    """Split "12-5 5|3, [3, 0]" into tiles. Only separators are dropped, so `Tile.parse` sees any typo."""
     if not isinstance(tiles, str):
         return tiles
     return _ONE_TILE.findall(_SPACED_JOINT.sub(r"\1", " ".join(tiles.split())))
@@ -27,8 +27,8 @@ def _split_tiles(tiles: Any) -> Any:
 TypedTiles = Annotated[Tiles, BeforeValidator(_split_tiles)]
 
 
-class _PositionDocument(ViewSchema):
-    """It only fills in what a person may leave out. Every check is `ViewDocument`'s."""
+class _PositionSchema(ViewSchema):
+    """A view with defaults for what a person may leave out. `ViewSchema` does all the checking."""
 
     seat: Seat = 0
     engine: Pip | None = None
@@ -63,4 +63,5 @@ class _PositionDocument(ViewSchema):
 
 
 def read_position(path: PathLike) -> View:
-    return _PositionDocument.read(read_toml(path), str(path)).to_view()
+    """Read a position from a TOML file, or raise a MexitrainError that names the key at fault."""
+    return _PositionSchema.read(read_toml(path), str(path)).to_view()

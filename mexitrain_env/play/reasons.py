@@ -11,7 +11,20 @@ from ..game.view import View
 
 
 def why_not(view: View, tile: Tile, names: Sequence[str], on_train: str | None = None) -> str:
-    """A sentence on each train that the tile matches, or on the one given."""
+    """Explain why a tile cannot be played.
+
+    Args:
+        view: The view of the seat to move.
+        tile: A tile in its hand.
+        names: The name of each seat.
+        on_train: The train that was tried, as a seat's number or "m". By default, each that the tile matches.
+
+    Returns:
+        A sentence for each reason.
+
+    Raises:
+        MexitrainError: If the tile is not in the hand, or can be played.
+    """
 
     def name(train: Train) -> str:
         if train == view.seat:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..bots.bot import Bot
-from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, load_bot, names_code
+from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, is_built_in, load_bot, names_code
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.record import MAX_NAME_LENGTH, Sitter, composed
 
@@ -28,7 +28,7 @@ class Registry:
         suggested: The names of the default opponents: the added bots, or else the shipped rivals.
 
     Raises:
-        MexitrainError: If a bot cannot be loaded, or its name is taken or cannot be stored in a record.
+        MexitrainError: If a bot cannot be loaded or copied, or its name is taken or does not fit a record.
     """
 
     def __init__(
@@ -75,6 +75,7 @@ class Registry:
             )
         if name.lower() in self._names:
             raise MexitrainError(f"there is already a rival named {shown(name)}. Write --rival NAME={bot}")
+        player.for_a_seat()  # An object that cannot be copied is refused now, and not at its first move.
         # It is renamed, so that no message shows a client the server's paths.
         self.players[name], self._names[name.lower()] = player.named(name), name
         return name
@@ -100,7 +101,7 @@ def default_name(bot: str) -> str:
 
 def _name_and_bot(entry: str) -> tuple[str | None, str]:
     """Split `NAME=BOT`. A file's name and a setting, as in `grandmaster:budget=500`, may hold a `=` too."""
-    if "=" not in entry or os.path.exists(entry) or built_in_name(entry.partition(":")[0]):
+    if "=" not in entry or os.path.exists(entry) or is_built_in(entry):
         return None, entry
     name, bot = entry.split("=", 1)
     return name.strip(), os.path.expanduser(bot)

@@ -1,4 +1,4 @@
-"""Who sits where in a match between one person and computer rivals."""
+"""Who sits where in a match between one person and bots."""
 
 from __future__ import annotations
 
@@ -13,27 +13,28 @@ PERSON_NAME = "You"
 
 
 def open_record(record: Any, source: str) -> tuple[Game, list[Sitter] | None]:
-    """The game, and its seating if the record has one."""
+    """Return a record's game, and its seating if it has one. Errors name `source`."""
     return Game.from_record(record, source), RecordSchema.open(record, source).seating
 
 
 def person_in(seating: Sequence[Sitter]) -> int:
+    """Return the person's seat."""
     return [sitter.rival for sitter in seating].index(None)
 
 
 def names_at(seating: Sequence[Sitter]) -> list[str]:
-    """A name for each seat. Rivals that share one get a letter each."""
+    """Return a name for each seat. Opponents that share a name get a letter each."""
     names = [sitter.name for sitter in seating]
-    rivals = [sitter.name if sitter.rival else None for sitter in seating]
+    bots = [sitter.name if sitter.rival else None for sitter in seating]
     return [
-        f"{name} {string.ascii_uppercase[rivals[:seat].count(name)]}"
-        if rivals[seat] and names.count(name) > 1
+        f"{name} {string.ascii_uppercase[bots[:seat].count(name)]}"
+        if bots[seat] and names.count(name) > 1
         else name
         for seat, name in enumerate(names)
     ]
 
 
 def as_name(text: str) -> str:
-    """The nearest that a record can hold."""
+    """Return the nearest thing to a text that a record can hold as a name."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return printable.strip()[-MAX_NAME_LENGTH:].strip() or "rival"

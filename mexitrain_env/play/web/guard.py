@@ -27,8 +27,12 @@ _HEADERS = {
 class HostGuard:
     """Answer only to addresses and known names, and let pages load nothing from elsewhere.
 
-    Another site can point its own name at this machine, and its pages then count as this server's.
-    It cannot do that with a bare address.
+    This stops DNS rebinding, in which another site points its own name at this machine so that its pages
+    count as this server's. That cannot be done with a bare address.
+
+    Args:
+        app: The app to guard.
+        names: The host names to answer to, beside `localhost`.
     """
 
     def __init__(self, app: ASGIApp, names: Iterable[str]) -> None:
@@ -55,8 +59,8 @@ class HostGuard:
 
 
 async def read_body(request: Request, source: str = "request", limit: int = MAX_BODY_BYTES) -> bytes:
-    """A JSON request's bytes, unparsed. No more than `limit` are ever held."""
-    # A browser sends this type across sites only with the server's leave, which is never given.
+    """Return the bytes of a JSON request, without ever holding more than `limit`. Errors name `source`."""
+    # A browser sends this type across sites only if a CORS header allows it, and none is ever sent.
     if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, f"{source}: must be sent with the header Content-Type: application/json")
     too_large = HTTPException(413, f"{source}: is over the limit of {limit:,} bytes")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import itertools
 import mimetypes
+import signal
 import socket
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,27 +16,40 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from ...bots.seat import SeatedBot
 from ...errors import MexitrainError, shown
 from ...game.game import Game
 from ...game.rules import Rules
 from ...version import __version__
-from ..offer import MAX_QUEUE, Registry
+from ..registry import MAX_QUEUE, Registry
 from .guard import HostGuard
 from .page_routes import page_routes
-from .rivals import WorkerPool
 from .service import answer, describe_request_body, service_routes
+from .store import MatchStore
+from .workers import WorkerPool
 
 STATIC = Path(__file__).with_name("static")
 
 _DESCRIPTION = (
-    "Ask a Mexican Train rival for its move. The routes under /page serve the browser table alone, "
+    "Ask a Mexican Train bot for its move. The routes under /page serve the browser table alone, "
     "are left out of this document, and may change in any release."
 )
 
 
 def create_app(
-    offer: Registry, max_games: int, host_names: Iterable[str] = (), max_queue: int = MAX_QUEUE
+    registry: Registry, store: MatchStore, host_names: Iterable[str] = (), max_queue: int = MAX_QUEUE
 ) -> FastAPI:
+    """Build the app that serves the browser table and the move service.
+
+    Args:
+        registry: The bots on offer.
+        store: Where the browser's matches are kept.
+        host_names: The host names to answer to, beside `localhost` and any IP address.
+        max_queue: How many requests may wait for one bot.
+
+    Returns:
+        The ASGI app.
+    """
     # FastAPI's own docs pages load their scripts from a CDN.
     app = FastAPI(
         title="mexitrain move service",
@@ -45,9 +59,9 @@ def create_app(
         redoc_url=None,
     )
     app.add_middleware(HostGuard, names=tuple(host_names))
-    rivals = WorkerPool(offer, max_queue)
-    app.include_router(service_routes(rivals))
-    app.include_router(page_routes(rivals, max_games))
+    workers = WorkerPool(registry, max_queue)
+    app.include_router(service_routes(workers))
+    app.include_router(page_routes(workers, store))
     # Windows may have another type on record, and a browser runs a module only with this one.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -73,22 +87,24 @@ def create_app(
     return app
 
 
-def warm_up(offer: Registry) -> None:
-    """Compile or load the kernels that run between requests, where a wait would hold up every client."""
-    players = [player for player in offer.players.values() if player.is_compiled]
+def warm_up(registry: Registry) -> None:
+    """Compile or load the kernels that run on the event loop, where a wait would hold up every client."""
+    players = [player for player in registry.players.values() if player.is_compiled]
     game = Game(Rules(rounds=1), seed=0)
     for player in itertools.cycle(players):
         if game.over:
             break
         view = game.view(game.seat)
         try:
-            game.play(answer(player, view.from_dict(view.to_dict())).move)
+            answer(player, view.from_dict(view.to_dict()))
+            game.play(SeatedBot(player, game.seat).choose(game))
         except MexitrainError:  # It was made for another table.
             continue
     _ = game.finished_round(0).winners
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket, or raise a MexitrainError that says why there can be none."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -107,10 +123,20 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
+    """Return the URL at which this machine reaches a listening socket."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def new_server(app: FastAPI) -> uvicorn.Server:
+    """Return a server for the app, not yet running."""
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1))
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Serve until Ctrl-C, SIGTERM or a hang-up. Requests in progress get a second to finish."""
+    # Uvicorn handles only the first two. A hang-up that is ignored, as under `nohup`, stays ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    new_server(app).run([listener])

@@ -16,7 +16,7 @@ from ...game.view import View
 from ...game.view_parsing import ViewSchema
 from ...schema import Schema
 from .guard import MAX_BODY_BYTES, read_body
-from .rivals import PATIENCE_SECONDS, Unsuited, WorkerPool
+from .workers import TIMEOUT_SECONDS, Unsuited, WorkerPool
 
 EXAMPLE_REQUEST = {
     "rival": "champion",
@@ -39,30 +39,30 @@ class MoveRequest(Schema):
 
 
 class RankedMove(BaseModel):
-    """A legal move, and what the rival thinks of it."""
+    """A legal move, and what the bot thinks of it."""
 
     move: str = Field(description="Such as `12-5@0`, `5-5@m`, `draw`, `pass` or `knock`.")
     score: float | None = Field(
         description="Higher is better; a trained rival's scores are logits. Null if it is not finite."
     )
     uncertainty: float | None = Field(
-        None, description="Half the width of the score's 95% interval. Absent if the rival gives none."
+        None, description="Half the width of the score's 95% interval. Absent if the bot gives none."
     )
 
 
 class MoveAnswer(BaseModel):
-    """A rival's choice."""
+    """A bot's choice."""
 
-    move: str = Field(description="The move to make, which is the first of the ranking.")
+    move: str = Field(description="The move to make: the first of the ranking, unless the bot samples.")
     ranking: list[RankedMove] = Field(description="Every legal move, best first.")
     meaning: str = Field(description="What the scores mean, in a sentence.")
     belief: str | None = Field(
-        None, description="What the rival believes about the hidden tiles. Absent if it says nothing."
+        None, description="What the bot believes about the hidden tiles. Absent if it says nothing."
     )
 
 
 class RivalEntry(BaseModel):
-    """A rival that this server offers."""
+    """A bot that this server offers."""
 
     name: str = Field(description="What a request calls it.")
     checksum: str | None = Field(description="The SHA-256 of its network. Null for a hand-written bot.")
@@ -77,33 +77,36 @@ class Problem(BaseModel):
 _REFUSALS = {
     413: f"The body is over {MAX_BODY_BYTES:,} bytes.",
     415: "The content type is not application/json.",
-    422: "The body is not JSON, the rival is unknown, or the view cannot be real or has no move to make.",
-    429: "Too many requests wait for this rival. `Retry-After` gives the seconds to wait.",
-    502: "The rival raised an exception, or gave no legal answer.",
-    504: f"The rival gave no answer in {PATIENCE_SECONDS} seconds.",
+    422: "The body is not JSON, the bot is unknown or recurrent, or the view is impossible or has no move.",
+    429: "Too many requests wait for this bot. `Retry-After` gives the seconds to wait.",
+    502: "The bot raised an exception, or gave no legal answer.",
+    504: f"The bot gave no answer in {TIMEOUT_SECONDS} seconds.",
 }
 _SCHEMAS = "#/components/schemas/"
 
 
 def view_schema() -> dict[str, Any]:
-    """The JSON Schema of a view."""
+    """Return the JSON Schema of a view."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | ViewSchema.model_json_schema() | {"title": "View"}
 
 
-def answer(player: Bot, view: View) -> MoveAnswer:
-    advice = player.advise(view)
+def answer(bot: Bot, view: View) -> MoveAnswer:
+    """Return a bot's move and ranking. A `choose(view)` object is copied, so it sees only this one view."""
+    bot = bot.for_a_seat()
+    advice = bot.advise(view)
     ranking = [
         RankedMove(move=str(move), score=_finite(score), **_given(uncertainty=_finite(error)))
         for (move, score), error in zip(advice.moves, advice.errors or itertools.repeat(None), strict=False)
     ]
-    # Among equal scores, such as all of random's, only the player knows its choice.
-    if len(ranking) > 1 and not advice.moves[0][1] > advice.moves[1][1]:
-        choice = str(player.choose(view))
-        ranking.sort(key=lambda ranked: ranked.move != choice)
-    return MoveAnswer(
-        move=ranking[0].move, ranking=ranking, meaning=advice.meaning, **_given(belief=advice.belief)
-    )
+    move = ranking[0].move
+    if bot.temperature:
+        move = str(bot.choose(view))
+    elif len(ranking) > 1 and not advice.moves[0][1] > advice.moves[1][1]:
+        # Among equal scores, such as all of random's, only the bot knows its choice.
+        move = str(bot.choose(view))
+        ranking.sort(key=lambda ranked: ranked.move != move)
+    return MoveAnswer(move=move, ranking=ranking, meaning=advice.meaning, **_given(belief=advice.belief))
 
 
 def _finite(number: float | None) -> float | None:
@@ -121,7 +124,9 @@ def _check_has_a_move(view: View) -> None:
         raise MexitrainError(f"view.to_move: it is seat {view.to_move}'s turn. Send that seat's view")
 
 
-def service_routes(rivals: WorkerPool) -> APIRouter:
+def service_routes(workers: WorkerPool) -> APIRouter:
+    """Return the routes under `/v1`."""
+    registry = workers.registry
     routes = APIRouter(prefix="/v1", generate_unique_id_function=lambda route: route.name)
     body = {"schema": {"$ref": f"{_SCHEMAS}MoveRequest"}, "example": EXAMPLE_REQUEST}
 
@@ -135,19 +140,24 @@ def service_routes(rivals: WorkerPool) -> APIRouter:
         openapi_extra={"requestBody": {"required": True, "content": {"application/json": body}}},
     )
     async def choose_move(request: Request) -> MoveAnswer:
-        """Ask a rival for its move in the view given. Nothing is kept between requests."""
+        """Ask a bot for its move in the view given. Nothing is kept between requests."""
         asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
-        name, view = rivals.offer.name_of(asked.rival), asked.view.to_view()
+        name, view = registry.name_of(asked.rival), asked.view.to_view()
         _check_has_a_move(view)
+        if registry.players[name].is_recurrent:
+            raise MexitrainError(
+                f"rival: {name} is recurrent, and the move service keeps no state between requests. "
+                "Play it in the browser or the terminal, or call it from Python with a SeatedBot"
+            )
         try:
-            return await rivals.ask(name, view.rules, lambda player: answer(player, view))
+            return await workers.ask(name, view.rules, lambda bot: answer(bot, view))
         except Unsuited as error:
             raise MexitrainError(f"view.rules: {error}") from None
 
-    @routes.get("/rivals", summary="List the rivals", response_description="The rivals.")
+    @routes.get("/rivals", summary="List the bots", response_description="The bots.")
     async def list_rivals() -> list[RivalEntry]:
-        """The built-in rivals, then those named when the server started."""
-        return [RivalEntry(name=name, checksum=each.checksum) for name, each in rivals.offer.players.items()]
+        """The built-in bots, then those named when the server started."""
+        return [RivalEntry(name=name, checksum=each.checksum) for name, each in registry.players.items()]
 
     @routes.get("/view.schema.json", summary="Get the view's schema", response_description="A JSON Schema.")
     async def get_view_schema() -> dict[str, Any]:

@@ -77,6 +77,7 @@ def test_a_rival_that_reads_the_history_asks_for_it():
     assert "history" in refusal(ask(client, view.to_dict(), "mine"))
 
 
+@pytest.mark.slow
 def test_the_grandmaster_answers_as_it_advises():
     player = Grandmaster(budget=5000)
     game = game_where(Rules(), lambda game: len(game.history[0]) > 20 and len(game.legal_moves()) > 2)
@@ -154,6 +155,12 @@ def test_a_large_body_is_refused_without_being_read_to_its_end(client, headers, 
 
     refusal(asyncio.run(send()), 413)
     assert len(read) == most_read
+
+
+def test_a_tiny_set_is_played(client):
+    view = Game(Rules(players=2, max_pip=3, hand_size=4, rounds=1), 0).view(0)
+    for name in ("greedy", "strategist", "champion"):
+        assert ask(client, view.to_dict(), name).json()["move"] == str(load_bot(name).choose(view))
 
 
 def test_rivals_come_from_start_up_and_never_from_a_request(client, tmp_path):

@@ -2,15 +2,19 @@
 
 import contextlib
 import subprocess
+import tempfile
 import threading
+import weakref
+from pathlib import Path
 
 from fastapi.testclient import TestClient
 
 from mexitrain_env import Game, load_bot
 from mexitrain_env.bots.bot import Advice, ViewBot
 from mexitrain_env.bots.chooser import as_bot
-from mexitrain_env.play.offer import MAX_QUEUE, Registry
+from mexitrain_env.play.registry import MAX_QUEUE, Registry
 from mexitrain_env.play.web.server import create_app
+from mexitrain_env.play.web.store import MatchStore
 
 JSON = {"content-type": "application/json"}
 SECRET_PATH = "/srv/private/weights.bin"
@@ -41,15 +45,20 @@ class Thoughtful(ViewBot):
         return Advice(moves, "Pips against the best.", [None, *[0.5] * (len(moves) - 1)], "Seat 1 has no 9.")
 
 
-def offer_with(**players):
+def registry_with(**players):
     """These objects, on offer under these names."""
     return Registry(list(players), lambda names: [as_bot(players[name]) for name in names])
 
 
-def new_client(rivals=(), max_games=100, host_names=(), max_queue=MAX_QUEUE, **players):
-    """The app, called in this process."""
-    offer = offer_with(**players) if players else Registry(rivals)
-    return TestClient(create_app(offer, max_games, host_names, max_queue), base_url="http://localhost")
+def new_client(rivals=(), max_games=100, host_names=(), max_queue=MAX_QUEUE, folder=None, **players):
+    """The app, called in this process. Without a `folder`, its matches go to one that lasts as long as it."""
+    registry = registry_with(**players) if players else Registry(rivals)
+    temporary = tempfile.TemporaryDirectory()
+    store = MatchStore(folder or Path(temporary.name), registry, max_games)
+    client = TestClient(create_app(registry, store, host_names, max_queue), base_url="http://localhost")
+    client.store = store
+    weakref.finalize(client.app, temporary.cleanup)
+    return client
 
 
 def send_step(client, frame, move=None, tab="one"):

@@ -33,9 +33,7 @@ async function pollUntilAnswered() {
   connection.dispatchEvent(new Event("resume"));
 }
 
-async function call(path, query = [], body, tries = TRIES_WHEN_BUSY) {
-  const sent =
-    body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" }, body };
+async function call(path, query = [], sent = {}, tries = TRIES_WHEN_BUSY) {
   let response, content;
   try {
     response = await fetch(`page/${path}?${new URLSearchParams(query)}`, sent);
@@ -48,7 +46,7 @@ async function call(path, query = [], body, tries = TRIES_WHEN_BUSY) {
   if (response.ok) return content;
   if (response.status === 429 && tries > 1) {
     await pause(1000 * response.headers.get("retry-after"));
-    return call(path, query, body, tries - 1);
+    return call(path, query, sent, tries - 1);
   }
   const isJson = response.headers.get("content-type") === "application/json";
   throw new Refusal(
@@ -58,22 +56,20 @@ async function call(path, query = [], body, tries = TRIES_WHEN_BUSY) {
 }
 
 const json = async (...request) => JSON.parse(await call(...request));
-const post = (path, body) => json(path, [], JSON.stringify(body));
+const posting = (body) => ({ method: "POST", headers: { "content-type": "application/json" }, body });
+const post = (path, body) => json(path, [], posting(JSON.stringify(body)));
 
 export const options = () => json("options");
+export const unfinished = () => json("games");
+export const deleteGame = (game) => call(`games/${game}`, [], { method: "DELETE" });
 export const newGame = (seating, rules) => post("games", { ...seating, rules });
 export const frame = (game, step) => json(`games/${game}`, step === undefined ? [] : { step });
 export const advance = ({ game, step }, move) => post(`games/${game}/steps`, { step, move, tab });
-export const changeRivals = ({ game }, rivals) => post(`games/${game}/rivals`, { rivals });
+export const changeOpponents = ({ game }, rivals) => post(`games/${game}/rivals`, { rivals });
 export const hint = ({ game, step }, adviser) => json(`games/${game}/hint`, { step, tab, adviser });
 export const whyNot = ({ game, step }, tile, train) =>
   json(`games/${game}/why-not`, { step, tab, tile, ...(train && { train }) });
 export const record = ({ game }) => call(`games/${game}/record`, { reveal: true });
 
-export function loadRecord({ name, rivals, replaces }, content) {
-  return json(
-    "records",
-    [["name", name], ["replaces", replaces], ...rivals.map((rival) => ["rivals", rival])],
-    content,
-  );
-}
+export const loadRecord = ({ name, rivals }, content) =>
+  json("records", [["name", name], ...rivals.map((rival) => ["rivals", rival])], posting(content));

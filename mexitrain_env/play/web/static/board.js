@@ -4,7 +4,7 @@ import { $, $$, el, replaceIfChanged, sprite, svg } from "./dom.js";
 import { fitBoard } from "./fitting.js";
 import { badge, inSeatColour } from "./seats.js";
 import { coloured, isDouble, tileBack, tileChip, tileElement } from "./tiles.js";
-import { count, engineLaid, trainName } from "./words.js";
+import { cannotBeCovered, count, engineLaid, trainName } from "./words.js";
 
 const PILE_SIZE = 6;
 
@@ -98,10 +98,8 @@ function drawRow(frame, train, row, isTarget) {
     sprite("locomotive", "locomotive"),
     el("span", "open"),
   );
-  replaceIfChanged(
-    $(".flags", row),
-    [pending && el("span.cover", "Cover it"), open && marker].filter(Boolean),
-  );
+  const cover = pending && el("span.cover", cannotBeCovered(frame) ? "Dead double" : "Cover it");
+  replaceIfChanged($(".flags", row), [cover, open && marker].filter(Boolean));
 }
 
 /** Tiles that are already there stay, so that one in flight keeps its landing place. */

@@ -3,9 +3,11 @@
 import * as api from "./api.js";
 import { toggleWholeTrains } from "./board.js";
 import { $, $$, openDialog } from "./dom.js";
-import { openSummary, recover, refresh, step, toggleHint, toggleReview } from "./match.js";
+import { closeHint, openSummary, recover, refresh, step, toggleHint, toggleReview } from "./match.js";
+import { openMatches } from "./matches.js";
+import { clearNotice } from "./notice.js";
+import { openOpponents } from "./opponents.js";
 import { drawLog, drawScoreSheet } from "./panels.js";
-import { openRivals } from "./rivals.js";
 import { openSetup } from "./setup.js";
 import { state } from "./state.js";
 
@@ -33,21 +35,24 @@ async function saveRecord() {
 export const commands = {
   close: (button) => button.closest("dialog").close(),
   hint: toggleHint,
+  closeHint,
+  closeNotice: clearNotice,
   summary: openSummary,
   save: saveRecord,
   unfold: () => toggleWholeTrains(),
   refresh: () => (state.options ? refresh() : location.reload()),
-  follow: () => refresh(state.frame.replaced_by),
   menu: () => openDialog($("#menu")),
   rules: () => openDialog($("#rules")),
   setup: withDialogsClosed(() => (state.options ? openSetup() : location.reload())),
-  rivals: withDialogsClosed(openRivals),
+  matches: withDialogsClosed(openMatches),
+  rivals: withDialogsClosed(openOpponents),
   deal: withDialogsClosed(step),
   review: withDialogsClosed(toggleReview),
   download: () => (state.frame.over ? saveRecord() : openDialog($("#reveal"))),
   scores() {
     drawScoreSheet(state.frame);
     openDialog($("#scores"));
+    $("#scores .now").scrollIntoView({ block: "center" });
   },
   log() {
     drawLog($("#log .log"), state.frame);

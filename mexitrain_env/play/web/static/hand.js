@@ -2,29 +2,40 @@
 
 import { $, el } from "./dom.js";
 import { fitHand } from "./fitting.js";
-import { recall, remember } from "./saved.js";
+import { recallInBrowser, rememberInBrowser } from "./saved.js";
 import { keyOf, tileElement } from "./tiles.js";
 
 const hand = $("#hand");
 const buttons = new Map();
-let deal = null;
+let deal = {}; // the match and the engine of the round on show
 let arranged = [];
 
 export const buttonOf = (key) => buttons.get(key);
 
+// For each unfinished match and each of its rounds, the tiles as arranged, those already played included.
+const savedHands = () => recallInBrowser("hands", {});
+
+function saveHand() {
+  const hands = savedHands();
+  rememberInBrowser("hands", { ...hands, [deal.game]: { ...hands[deal.game], [deal.engine]: arranged } });
+}
+
+export function forgetHand(game) {
+  rememberInBrowser("hands", { ...savedHands(), [game]: undefined });
+}
+
 export function drawHand({ frame, picked, reviewing }, playable) {
-  const dealt = `${frame.game} ${frame.engine}`;
-  if (dealt !== deal) {
-    const saved = recall("hand", {});
-    arranged = saved.deal === dealt ? saved.arranged : [];
-    deal = dealt;
+  if (frame.game !== deal.game || frame.engine !== deal.engine) {
+    deal = { game: frame.game, engine: frame.engine };
+    arranged = savedHands()[deal.game]?.[deal.engine] ?? [];
     buttons.clear();
     hand.replaceChildren();
   }
   const held = frame.hand.map(keyOf);
   const known = arranged.map(keyOf);
   arranged.push(...frame.hand.filter((tile) => !known.includes(keyOf(tile))));
-  if (!reviewing) remember("hand", { deal, arranged });
+  if (frame.over) forgetHand(frame.game);
+  else if (!reviewing && arranged.length > known.length) saveHand();
 
   for (const [key, button] of buttons) {
     if (held.includes(key)) continue;
@@ -41,7 +52,7 @@ export function drawHand({ frame, picked, reviewing }, playable) {
     button.ariaLabel = playable.includes(key) ? `${key}, fits` : key;
   }
   hand.classList.toggle("choosing", frame.waiting_for === "person" && !reviewing);
-  fitHand();
+  fitHand(frame.names.length + 1);
   makeTabStop(buttons.get(document.activeElement.dataset?.tile ?? picked ?? playable[0]) ?? hand.firstChild);
 }
 
@@ -59,7 +70,7 @@ export function moveTile(key, otherKey) {
 }
 
 function rearranged(key) {
-  remember("hand", { deal, arranged });
+  saveHand();
   lineUp();
   buttons.get(key).focus();
 }

@@ -3,13 +3,13 @@
 import { $, el, replaceIfChanged } from "./dom.js";
 import { recall } from "./saved.js";
 import { badge } from "./seats.js";
-import { rivalNamed, state } from "./state.js";
+import { botNamed, state } from "./state.js";
 import { tileChip } from "./tiles.js";
 import { actionLabel, trainName } from "./words.js";
 
 const DEFAULT_ADVISER = "champion";
 
-export const adviser = () => rivalNamed(recall("adviser"))?.name ?? DEFAULT_ADVISER;
+export const adviser = () => botNamed(recall("adviser"))?.name ?? DEFAULT_ADVISER;
 
 export function drawHint({ frame, hint }) {
   $("#hint").hidden = !hint;

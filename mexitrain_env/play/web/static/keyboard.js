@@ -2,6 +2,7 @@
 
 import { commands } from "./commands.js";
 import { $, $$ } from "./dom.js";
+import { focusNextThing } from "./focus.js";
 import { buttonOf, flipTile, moveTile } from "./hand.js";
 import { pick, playOn, seekBy, step, tryTile } from "./match.js";
 import { state } from "./state.js";
@@ -20,8 +21,11 @@ function onKey(event) {
   // A key that is held down must not go on to make the next move as well.
   if (event.repeat && (key === "enter" || key in MOVES)) return event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
-  if (key in ARROWS && event.target.matches("select")) return;
-  const action = actionFor(key, event.shiftKey);
+  // Inside a form control, every key but the one that closes the hint belongs to the control.
+  const action =
+    key === "escape" && state.hint
+      ? commands.closeHint
+      : !event.target.matches("input, select, textarea") && actionFor(key, event.shiftKey);
   if (!action) return;
   event.preventDefault();
   action();
@@ -31,6 +35,7 @@ function actionFor(key, shift) {
   if (key in ANY_TIME) return commands[ANY_TIME[key]];
   if (!state.frame) return null;
   if (key in IN_A_MATCH) return commands[IN_A_MATCH[key]];
+  if (key === "escape" && !$("#notice").hidden && !state.picked) return commands.closeNotice;
   if (state.reviewing) return key === "escape" ? commands.review : key in SEEKS && (() => seekBy(SEEKS[key]));
 
   const focused = document.activeElement;
@@ -69,14 +74,14 @@ function neighbour(group, way) {
   return place < 0 ? group[0] : group[(place + way + group.length) % group.length];
 }
 
-/** Put the focus where Enter does the next thing. */
-function focusNextThing() {
-  if (!usingKeyboard || $("dialog[open]") || state.reviewing || state.frame.waiting_for === "rival") return;
-  ($(".held.playable") ?? $("#actions .primary"))?.focus();
+/** The focus follows the match when there is something to do. Until then, tiles can be arranged in peace. */
+function onFrameShown() {
+  const mayMove = usingKeyboard || document.activeElement.closest("#rack");
+  if (mayMove && !state.reviewing && state.frame.waiting_for !== "rival") focusNextThing();
 }
 
 export function listenToKeyboard() {
   document.addEventListener("keydown", onKey);
   document.addEventListener("pointerdown", () => (usingKeyboard = false));
-  document.addEventListener("frameshown", focusNextThing);
+  document.addEventListener("frameshown", onFrameShown);
 }

@@ -2,6 +2,7 @@
 
 import { connection } from "./api.js";
 import { $, $$ } from "./dom.js";
+import { fitSummary } from "./fitting.js";
 import { listenToKeyboard } from "./keyboard.js";
 import {
   askForHint,
@@ -9,13 +10,16 @@ import {
   catchUp,
   DEFAULT_PACE_MS,
   draw,
+  leave,
   recover,
-  refresh,
+  reopen,
+  resume,
   scheduleNextStep,
   takeUp,
 } from "./match.js";
+import { prepareMatches } from "./matches.js";
+import { prepareOpponents, refreshOptions } from "./opponents.js";
 import { listenToPointer } from "./pointer.js";
-import { prepareRivals, refreshOptions } from "./rivals.js";
 import { recall, remember } from "./saved.js";
 import { prepareSetup } from "./setup.js";
 import { state } from "./state.js";
@@ -37,8 +41,8 @@ $("#adviser").addEventListener("change", (event) => {
 });
 for (const dialog of $$("dialog")) dialog.addEventListener("close", scheduleNextStep);
 addEventListener("resize", draw);
-// Another tab has started a match, which may have taken the place of this one.
-addEventListener("storage", ({ key }) => key === "mexitrain.game" && state.frame && catchUp());
+addEventListener("resize", fitSummary);
+document.addEventListener("noticechanged", draw);
 connection.addEventListener("resume", () => (state.options ? catchUp() : location.reload()));
 listenToPointer();
 listenToKeyboard();
@@ -47,8 +51,9 @@ try {
   await refreshOptions();
   prepareFaces(state.options.pip_colours);
   prepareSetup(begin);
-  prepareRivals(takeUp);
-  await refresh();
+  prepareOpponents(takeUp);
+  prepareMatches(resume, (game) => game === state.frame?.game && leave());
+  await reopen();
 } catch (error) {
   await recover(error);
 }

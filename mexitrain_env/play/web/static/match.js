@@ -3,20 +3,23 @@
 import * as api from "./api.js";
 import { drawBoard } from "./board.js";
 import { $, $$, openDialog } from "./dom.js";
+import { fitSummary } from "./fitting.js";
+import { keepFocus } from "./focus.js";
 import { drawHand } from "./hand.js";
 import { adviser, drawHint } from "./hint.js";
 import { dealHand, prepareMotion } from "./motion.js";
 import { clearNotice, notify, notifyOfSilence } from "./notice.js";
+import { openOpponents } from "./opponents.js";
 import { drawPanels, drawSummary } from "./panels.js";
 import { drawRack } from "./rack.js";
-import { openRivals } from "./rivals.js";
 import { forget, recall, remember, rememberInTab } from "./saved.js";
 import { openSetup } from "./setup.js";
-import { rivalNamed, state } from "./state.js";
+import { botNamed, state } from "./state.js";
 import { keyOf } from "./tiles.js";
 
 export const DEFAULT_PACE_MS = 900;
-const RIVAL_FAILED = [429, 502, 504];
+const BOT_FAILED = [429, 502, 504];
+const [NO_SUCH_MATCH, STALE_STEP, DAMAGED_MATCH] = [404, 409, 410];
 
 let newestRequest = 0;
 let stepping = null; // the request for a step that is still unanswered
@@ -33,10 +36,12 @@ export function begin(frame, loaded) {
   state.reviewing = loaded;
   takeUp(frame);
   if (pace()) dealHand();
-  if (frame.waiting_for === "seating") openRivals();
+  if (frame.waiting_for === "seating") openOpponents();
   if (frame.seated_by_form)
     notify("This record names no players, so you have the first seat, against the rivals in the form.");
 }
+
+export const resume = (frame) => begin(frame, false);
 
 /** Show a frame that came from a form, in place of any answer that is still on its way. */
 export function takeUp(frame) {
@@ -46,19 +51,33 @@ export function takeUp(frame) {
   show(frame);
 }
 
-/** Show the latest step of this tab's match, or of another `game`. */
-export async function refresh(game = state.frame?.game ?? recall("game", "")) {
+/** Show the latest step of this tab's match or, given a step, go on stepping through from there. */
+export async function refresh(step) {
+  const game = state.frame?.game ?? recall("game", "");
   clearNotice();
-  state.reviewing = false;
-  if (game) await request(api.frame(game));
+  state.reviewing = Boolean(game) && step !== undefined;
+  if (game) await request(api.frame(game, step));
   else openSetup();
+}
+
+/** Show what this tab showed before it was reloaded. */
+export const reopen = () => refresh(recall("review"));
+
+/** Clear the table, whose match is gone. */
+export function leave() {
+  newestRequest++;
+  forget("game");
+  forget("review");
+  Object.assign(state, { frame: null, reviewing: false });
+  document.body.classList.add("no-game");
+  clearNotice();
 }
 
 /** Learn what has become of this tab's match, without leaving the step that it shows in a review. */
 export function catchUp() {
   if (state.frame && state.reviewing) seek(state.frame.step);
   else if (state.frame) request(api.frame(state.frame.game));
-  else if (recall("game", "")) refresh();
+  else if (recall("game", "")) reopen();
 }
 
 export function pick(key) {
@@ -71,6 +90,13 @@ export function pick(key) {
 export function tryTile(key) {
   pick(key === state.picked ? null : key);
   if (!plays().some((play) => keyOf(play.tile) === key)) explain(key, "cannot be played");
+}
+
+/** Play a tile that was dropped on a train, or say why it will not go. Without a train, it was dropped beside them. */
+export function dropTile(key, train) {
+  pick(key);
+  if (!state.picked) explain(key, "cannot be played", train);
+  else if (train) playOn(train);
 }
 
 export function playOn(train) {
@@ -92,7 +118,7 @@ async function explain(tile, verdict, train) {
   }
 }
 
-/** Make the person's move or, given none, ask for the next rival's move or the next deal. */
+/** Make the person's move or, given none, ask for the next opponent's move or the next deal. */
 export async function step(move) {
   if (stepping || state.reviewing) return;
   const mine = (stepping = request(api.advance(state.frame, move), move));
@@ -100,19 +126,20 @@ export async function step(move) {
   if (stepping === mine) stepping = null;
 }
 
-export function toggleHint() {
-  if (!state.hint) return askForHint();
+export function closeHint() {
   state.hint = null;
   draw();
 }
 
+export const toggleHint = () => (state.hint ? closeHint() : askForHint());
+
 export async function askForHint() {
   if (!isPersonsTurn()) return;
-  const waiting = (state.hint = { meaning: `${rivalNamed(adviser()).title} is thinking…` });
+  const waiting = (state.hint = { meaning: `${botNamed(adviser()).title} is thinking…` });
   draw();
   const hint = await api.hint(state.frame, adviser()).catch((error) => error);
   if (state.hint !== waiting) return;
-  const isAboutAdviser = [422, ...RIVAL_FAILED].includes(hint.status);
+  const isAboutAdviser = [422, ...BOT_FAILED].includes(hint.status);
   state.hint = isAboutAdviser ? { meaning: `${hint.message}.` } : hint instanceof Error ? null : hint;
   draw();
   if (!state.hint) await recover(hint);
@@ -137,9 +164,10 @@ export function seekBy(way) {
 export function openSummary() {
   drawSummary(state.frame);
   openDialog($("#summary"));
+  fitSummary();
 }
 
-/** Rivals wait while a dialog covers the table. */
+/** Opponents wait while a dialog covers the table. */
 export function scheduleNextStep() {
   clearTimeout(nextStepTimer);
   nextStepTimer = setTimeout(async () => {
@@ -153,16 +181,14 @@ export async function recover(error, move) {
   if (!(error instanceof api.Refusal)) throw error;
   if (error.status === 0) {
     notifyOfSilence(error.message);
-  } else if (error.status === 409) {
+  } else if (error.status === STALE_STEP) {
     await refresh();
     if (move && $("#notice").hidden) notify(`${error.message}, so this move was not made.`);
-  } else if (error.status === 404) {
-    forget("game");
-    state.frame = null;
-    document.body.classList.add("no-game");
+  } else if ([NO_SUCH_MATCH, DAMAGED_MATCH].includes(error.status)) {
+    leave();
     for (const dialog of $$("dialog[open]:not(#setup)")) dialog.close();
-    openSetup(`${error.message}. If you downloaded its record, load that to go on.`);
-  } else if (RIVAL_FAILED.includes(error.status)) {
+    openSetup(`${error.message}.`);
+  } else if (BOT_FAILED.includes(error.status)) {
     notify(`${error.message}. The match is kept.`, ["refresh", "Try again"], ["rivals", "Change rivals"]);
   } else {
     notify(error.message, ["refresh", "Try again"]);
@@ -174,7 +200,9 @@ async function request(answer, move) {
   const mine = ++newestRequest;
   try {
     const frame = await answer;
-    if (mine === newestRequest) show(frame);
+    if (mine !== newestRequest) return;
+    if (move) clearNotice();
+    show(frame);
   } catch (error) {
     if (mine === newestRequest) await recover(error, move);
   }
@@ -186,6 +214,7 @@ function show(frame) {
   Object.assign(state, { frame, picked: null, refusal: null, hint: null });
   wantedStep = frame.step;
   rememberInTab("game", frame.game);
+  rememberInTab("review", state.reviewing ? frame.step : null);
   document.body.classList.remove("no-game");
   draw();
   drawPanels(frame);
@@ -195,7 +224,7 @@ function show(frame) {
     $(matters)?.scrollIntoView({ block: "nearest" });
   scheduleNextStep();
   document.dispatchEvent(new Event("frameshown"));
-  const hasSummary = frame.waiting_for === "deal" || (frame.over && !frame.replaced_by);
+  const hasSummary = frame.waiting_for === "deal" || frame.over;
   if (hasSummary && !state.reviewing) {
     setTimeout(
       () => state.frame === frame && !state.reviewing && !$("dialog[open]") && openSummary(),
@@ -217,4 +246,5 @@ export function draw() {
     state.frame,
     playsOfPicked().map((play) => play.train),
   );
+  keepFocus();
 }

@@ -1,21 +1,17 @@
-// A message above the table.
+// A message beside the table. It has a place of its own in the page's grid, so it covers nothing.
 
 import { connection } from "./api.js";
 import { $, commandButton } from "./dom.js";
 
-const BRIEF_MS = 8000;
-
 const notice = $("#notice");
-let timer;
 let isAboutSilence = false;
 
-/** Each button is a command and its label. A notice with none goes by itself. */
+/** Each button is a command and its label. The notice stays until it is closed, or the person's next move. */
 export function notify(message, ...buttons) {
   $("p", notice).textContent = message;
   $("span", notice).replaceChildren(...buttons.map((button) => commandButton(...button)));
-  notice.hidden = isAboutSilence = false;
-  clearTimeout(timer);
-  if (!buttons.length) timer = setTimeout(clearNotice, BRIEF_MS);
+  isAboutSilence = false;
+  setShown(true);
 }
 
 export function notifyOfSilence(message) {
@@ -24,7 +20,12 @@ export function notifyOfSilence(message) {
 }
 
 export function clearNotice() {
-  notice.hidden = true;
+  if (!notice.hidden) setShown(false);
+}
+
+function setShown(shown) {
+  notice.hidden = !shown;
+  document.dispatchEvent(new Event("noticechanged"));
 }
 
 connection.addEventListener("back", () => isAboutSilence && clearNotice());

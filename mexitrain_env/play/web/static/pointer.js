@@ -3,7 +3,7 @@
 import { commands } from "./commands.js";
 import { $ } from "./dom.js";
 import { flipTile, moveTile } from "./hand.js";
-import { pick, playOn, seek, seekBy, step, tryTile } from "./match.js";
+import { dropTile, pick, playOn, seek, seekBy, step, tryTile } from "./match.js";
 import { state } from "./state.js";
 
 let dragged = null;
@@ -37,9 +37,9 @@ function onDragStart(event) {
 function onDrop(event) {
   if (!dragged) return;
   event.preventDefault();
-  const [held, train] = [event.target.closest(".held"), event.target.closest(".train.target")];
-  if (train) return playOn(train.dataset.train);
-  moveTile(dragged, held?.dataset.tile);
+  const held = event.target.closest(".held");
+  if (!held) return dropTile(dragged, event.target.closest(".train")?.dataset.train);
+  moveTile(dragged, held.dataset.tile);
   pick(null);
 }
 
@@ -55,7 +55,7 @@ export function listenToPointer() {
   document.addEventListener("dragstart", onDragStart);
   document.addEventListener(
     "dragover",
-    (event) => dragged && event.target.closest?.(".held, .train.target") && event.preventDefault(),
+    (event) => dragged && event.target.closest?.(".held, .felt") && event.preventDefault(),
   );
   document.addEventListener("drop", onDrop);
   document.addEventListener("dragend", () => (dragged = null));

@@ -18,7 +18,6 @@ export function drawRack(state) {
 }
 
 function actions(frame) {
-  if (frame.replaced_by) return [commandButton("follow", "Go to the new match", "primary")];
   if (frame.waiting_for === "seating") return [commandButton("rivals", "Choose rivals", "primary")];
   if (frame.waiting_for === "deal")
     return [commandButton("summary", "Summary"), commandButton("deal", "Next round", "primary")];

@@ -23,6 +23,9 @@ function write(storage, key, value) {
 export const recall = (key, otherwise) =>
   fallback.get(key) ?? read(TAB, key) ?? read(BROWSER, key) ?? otherwise;
 
+export const recallInBrowser = (key, otherwise) => fallback.get(key) ?? read(BROWSER, key) ?? otherwise;
+
+export const rememberInBrowser = (key, value) => write(BROWSER, key, value);
 export const rememberInTab = (key, value) => write(TAB, key, value);
 
 export function remember(key, value) {

@@ -9,4 +9,4 @@ export const state = {
   hint: null, // the server's answer, or only a `meaning` while there is none
 };
 
-export const rivalNamed = (name) => state.options.rivals.find((rival) => rival.name === name);
+export const botNamed = (name) => state.options.rivals.find((rival) => rival.name === name);

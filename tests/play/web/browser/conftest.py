@@ -9,9 +9,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from mexitrain_env import Game
 from mexitrain_env.play.web import page_routes, server
+from mexitrain_env.play.web.store import MatchStore
 from tests.support import require
 
-from ..web import offer_with
+from ..web import registry_with
 from .driving import PATIENCE_MS
 
 # Without a GPU, painting takes most of a test's time. Layout and hit testing go on without it.
@@ -23,23 +24,26 @@ UNPAINTED = """{
 
 
 class Server:
-    """It can be stopped, and started again at the same address with other rivals."""
+    """It can be stopped, and started again at the same address with other bots."""
 
-    def __init__(self):
-        self._port = 0
+    def __init__(self, folder):
+        self._port, self.folder = 0, folder
         self.start()
 
     def start(self, **players):
         self.players = players
         listener = server.listen("127.0.0.1", self._port)
         self._port, self.address = listener.getsockname()[1], server.address_of(listener)
-        self._running = server.new_server(server.create_app(offer_with(**players), max_games=100))
+        registry = registry_with(**players)
+        self._store = MatchStore(self.folder, registry, 100)
+        self._running = server.new_server(server.create_app(registry, self._store))
         self._thread = threading.Thread(target=self._running.run, args=[[listener]], daemon=True)
         self._thread.start()
 
     def stop(self):
         self._running.should_exit = True
         self._thread.join(PATIENCE_MS / 1000)
+        self._store.close()
 
     def restart(self, **players):
         self.stop()
@@ -50,7 +54,7 @@ class Server:
 def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     chromium = require(next(filter(None, map(shutil.which, names)), None), "Chromium")
-    server.warm_up(offer_with())
+    server.warm_up(registry_with())
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         # No name resolves, so the browser can reach nothing but the server's address.
@@ -64,8 +68,8 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def host():
-    running = Server()
+def host(tmp_path_factory):
+    running = Server(tmp_path_factory.mktemp("matches"))
     yield running
     running.stop()
 
@@ -100,7 +104,8 @@ def page(context, host):
     for other in context.pages[1:]:
         other.close()
     page.evaluate("localStorage.clear(); sessionStorage.clear()")
-    page.goto("/page/options")
+    page.goto("/v1/rivals")
+    context.clear_cookies()
     if host.players:
         host.restart()
     for event, listener in listeners.items():

@@ -73,9 +73,12 @@ def sit_down(page, game):
     expect(page.locator(AWAITS_PERSON)).to_be_attached()
 
 
+def key_of(page):
+    return json.loads(page.evaluate("sessionStorage['mexitrain.game']"))
+
+
 def on_server(page):
-    key = json.loads(page.evaluate("sessionStorage['mexitrain.game']"))
-    return Game.from_record(page.request.get(f"/page/games/{key}/record?reveal=true").json())
+    return Game.from_record(page.request.get(f"/page/games/{key_of(page)}/record?reveal=true").json())
 
 
 def own_moves(game):

@@ -3,12 +3,15 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from mexitrain_env import Rules
+from mexitrain_env import Game, Rules
 
-from ..web import game_where
+from ..web import Faulty, game_where, seated
 from .driving import assert_shows, choose_file, must_draw_then_pass, press, sit_down
+
+pytestmark = pytest.mark.slow
 
 SCREENS = [(1366, 657), (844, 390), (390, 844)]
 CROWDED = Rules(players=8, max_pip=18, hand_size=22)
@@ -25,7 +28,7 @@ OUT_OF_SIGHT = """selector => {
     return all.length ? hidden.map((one) => one.outerHTML) : null;
 }"""
 BOXES = "all => all.map((one) => one.getBoundingClientRect().toJSON())"
-DIALOGS = ["summary", "scores", "log", "rules", "rivals", "menu", "setup"]
+DIALOGS = ["summary", "scores", "log", "rules", "rivals", "menu", "matches", "setup"]
 DIALOGS_WITH_HIDDEN_PARTS = f"""{DIALOGS}.filter((id) => {{
     document.querySelector("dialog[open]").close();
     document.querySelector(`[data-do="${{id}}"]`).click();
@@ -33,8 +36,8 @@ DIALOGS_WITH_HIDDEN_PARTS = f"""{DIALOGS}.filter((id) => {{
 }})"""
 
 
-def on_each_screen(page):
-    for width, height in SCREENS:
+def on_each_screen(page, screens=SCREENS):
+    for width, height in screens:
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate("new Promise(requestAnimationFrame)")
         assert page.evaluate("[document.documentElement.scrollWidth, scrollY]") == [width, 0]
@@ -101,3 +104,39 @@ def test_the_stepper_keeps_its_place_and_every_dialog_its_buttons(page):
     expect(page.locator("#summary")).to_be_visible()
     for _ in on_each_screen(page):
         assert page.evaluate(DIALOGS_WITH_HIDDEN_PARTS) == []
+
+
+def test_a_notice_covers_nothing_and_closes(page, host):
+    host.restart(mine=Faulty("raises"))
+    game = game_where(Rules(), lambda game: game.seat == 1 and len(game.history[0]) > 8)
+    choose_file(page, json.dumps(seated(game, None, "mine", "easy", "easy")).encode())
+    press(page, "Play on")
+    expect(page.locator("#notice")).to_contain_text("The match is kept")
+    for _ in on_each_screen(page):
+        assert_in_sight(page, ".plate", ".end", ".held", ".bar button", "#notice p", "#notice button")
+    page.get_by_label("Close this notice").click()
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_a_large_hand_takes_the_room_that_the_trains_can_spare(page):
+    page.set_viewport_size({"width": 1366, "height": 657})
+    for players, tiles, least in ((2, 45, 34), (4, 47, 34), (2, 90, 26)):
+        sit_down(page, Game(Rules(players=players, max_pip=18, hand_size=tiles), 0))
+        expect(page.locator(".held")).to_have_count(tiles)
+        assert_in_sight(page, ".end", ".held", "#hub")
+        assert page.locator(".held .half").first.bounding_box()["width"] >= least
+
+
+def test_eight_hands_are_shown_whole_and_so_are_the_summary_and_the_totals(page):
+    game = game_where(Rules(players=8, max_pip=18, hand_size=20), lambda game: game.over)
+    page.set_viewport_size({"width": 1366, "height": 657})
+    choose_file(page, json.dumps(game.to_record()).encode())
+    page.get_by_label("First step").click()
+    expect(page.locator(".shown .tile")).to_have_count(7 * 20)
+    assert_in_sight(page, ".shown .tile", ".end")
+    press(page, "Done")
+    expect(page.locator("#summary")).to_be_visible()
+    for _ in on_each_screen(page, SCREENS[:2]):
+        assert_in_sight(page, "#summary .total", "#summary .tile")
+    press(page, "Score sheet")
+    assert_in_sight(page, "#scores tfoot td", "#scores thead th", "#scores .now td")

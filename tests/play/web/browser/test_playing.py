@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from mexitrain_env import Game, Rules, load_bot
@@ -26,6 +27,8 @@ from .driving import (
     step_of,
     with_a_choice,
 )
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
 RIVAL_MARKUP = "<i>rival &amp;"
@@ -59,7 +62,7 @@ def test_a_whole_quick_match_by_mouse(page, seeded):
     assert game.over and summaries == 3 and game.rules == Rules(players=2, max_pip=6, hand_size=3, rounds=4)
     names = ["You", "Strategist"]
     expect(page.locator("#summary h2")).to_contain_text(names[game.winners[0]])
-    assert requests_to(page, "/page/games") == int(step) + 1, "each move is fetched and shown by itself"
+    assert requests_to(page, "/page/games/") == int(step), "each move is fetched and shown by itself"
 
     assert Game.from_record(download(page, "Download")).to_record() == game.to_record()
     page.locator("#summary").get_by_role("button", name="Score sheet").click()
@@ -91,7 +94,8 @@ def test_keys_choose_arrange_and_play_and_a_reload_keeps_it_all(page):
     game = game_where(Rules(), with_a_choice)
     sit_down(page, game)
     keys, tiles = page.keyboard, list(map(str, game.hand(0)))
-    for key in ("ArrowRight", "ArrowRight", "Shift+ArrowRight", "f"):
+    page.locator(".held").first.focus()
+    for key in ("ArrowRight", "Shift+ArrowRight", "f"):
         keys.press(key)
     arranged = [tiles[0], tiles[2], "-".join(reversed(tiles[1].split("-"))), *tiles[3:]]
     assert labels(page, ".held .tile") == arranged
@@ -101,7 +105,6 @@ def test_keys_choose_arrange_and_play_and_a_reload_keeps_it_all(page):
     assert_shows(page, game)
     assert labels(page, ".held .tile") == arranged
 
-    keys.press("ArrowDown")
     keys.press("ArrowDown")
     tile = labels(page, ".held.playable", "data-tile")[1]
     plays = [move for move in game.legal_moves() if str(move.tile.high_first()) == tile]
@@ -127,7 +130,7 @@ def test_a_tile_can_be_dragged_and_the_hint_goes_with_the_move(page):
     expect(page.locator("#hints")).to_be_hidden()
 
 
-def test_rivals_move_one_by_one_at_the_chosen_pace(page):
+def test_opponents_move_one_by_one_at_the_chosen_pace(page):
     page.emulate_media(reduced_motion="no-preference")
     sit_down(page, game_where(Rules(), must_draw_then_pass))
     page.get_by_role("button", name="Menu").click()
@@ -218,6 +221,6 @@ def test_every_face_has_its_number_of_pips_in_its_own_colour(page):
 
 def test_the_docs_page_describes_the_service_and_can_call_it(page):
     page.goto("/docs")
-    expect(page.locator("#ViewDocument")).to_contain_text("hand_sizes")
+    expect(page.locator("#ViewSchema")).to_contain_text("hand_sizes")
     page.get_by_role("button", name="Send").first.click()
     expect(page.locator("pre").first).to_contain_text('"ranking"')

@@ -1,11 +1,11 @@
-"""Several tabs, a server that goes away, and records that bring their rivals back."""
+"""Several tabs, a server that goes away, and records that bring their opponents back."""
 
 import json
 
 import pytest
 from playwright.sync_api import expect
 
-from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env import Rules, load_bot
 
 from ..web import Faulty, game_where, seated
 from .driving import (
@@ -24,6 +24,8 @@ from .driving import (
     step_of,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def game(page):
@@ -34,8 +36,6 @@ def game(page):
 
 def test_a_stale_tab_catches_up_and_acts_only_on_the_match_that_it_shows(page, game):
     stale = page.context.new_page()
-    # As a tab that the browser has put to sleep: it hears nothing of the others.
-    stale.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")
     stale.goto("/")
     expect(stale.locator("#actions .primary")).to_have_text("Draw")
     press(page, "Draw")
@@ -47,34 +47,14 @@ def test_a_stale_tab_catches_up_and_acts_only_on_the_match_that_it_shows(page, g
 
     other = game_where(Rules(players=3), must_draw_then_pass)
     sit_down(page, other)
-    stale.keyboard.press("n")
-    press(stale, "Download its record")
-    assert Game.from_record(download(stale, "Download anyway")).to_record() == game.to_record()
-    stale.get_by_label("Players").select_option("2")
-    press(stale, "Deal")
-    expect(stale.locator(".train")).to_have_count(3)
+    press(stale, "Pass")
+    expect(stale.locator("#notice")).to_be_hidden()
+    assert own_moves(on_server(stale)) == [*own_moves(game), "pass"]
 
     page.reload()
     press(page, "Draw")
     expect(page.locator("#actions .primary")).to_have_text("Pass")
     assert own_moves(on_server(page)) == [*own_moves(other), "draw"]
-
-
-def test_a_tab_whose_match_is_replaced_says_so_and_can_follow(page, game):
-    def replace_from_elsewhere(players):
-        key = json.loads(page.evaluate("sessionStorage['mexitrain.game']"))
-        page.request.post("/page/games", data={"replaces": key, "rules": {"players": players}})
-
-    replace_from_elsewhere(players=2)
-    press(page, "Draw")
-    expect(page.locator("#notice")).to_contain_text("A new match has taken this one's place")
-    assert on_server(page).history == game.history
-    press(page, "Go to the new match")
-    expect(page.locator(".train")).to_have_count(3)
-
-    replace_from_elsewhere(players=3)
-    page.evaluate("dispatchEvent(new StorageEvent('storage', { key: 'mexitrain.game' }))")
-    expect(page.locator("#prompt")).to_contain_text("A new match took its place")
 
 
 def test_a_lost_answer_is_not_blamed_on_another_tab(page, game):
@@ -91,20 +71,12 @@ def test_a_lost_answer_is_not_blamed_on_another_tab(page, game):
     assert own_moves(on_server(page)) == [*own_moves(game), "draw"]
 
 
-def test_the_notice_of_silence_goes_when_the_server_is_back(page, host, game):
+def test_the_notice_of_silence_goes_when_the_server_is_back(page, game):
     page.route("**/steps*", lambda route: route.abort(), times=1)
     press(page, "Draw")
     expect(page.locator("#notice")).to_contain_text("does not answer")
     expect(page.locator("#notice")).to_be_hidden()
     assert_shows(page, game)
-
-    host.stop()
-    press(page, "Draw")
-    expect(page.locator("#notice")).to_contain_text("does not answer")
-    host.start()
-    expect(page.locator("#setup-error")).to_contain_text("because the server has restarted")
-    expect(page.locator("#notice")).to_be_hidden()
-    expect(page.locator("#replacing")).to_be_hidden()
 
 
 def test_a_record_brings_back_its_seating_or_asks_for_a_rival_that_is_gone(page, host, seeded):

@@ -1,4 +1,4 @@
-// Choosing rivals: the lists, how strong each is, and the dialog that changes them during a match.
+// Choosing opponents: the lists of bots, how strong each is, and the dialog that changes them during a match.
 
 import * as api from "./api.js";
 import { $, $$, el, openDialog } from "./dom.js";
@@ -9,7 +9,7 @@ import { capitalised } from "./words.js";
 
 const dialog = $("#rivals");
 
-export const rivalOptions = (chosen) =>
+export const botOptions = (chosen) =>
   state.options.rivals.map(
     ({ name, title, level }) => new Option(`${title} · ${level}`, name, false, name === chosen),
   );
@@ -30,7 +30,7 @@ export async function refreshOptions() {
   return true;
 }
 
-export function openRivals() {
+export function openOpponents() {
   drawSeats();
   showProblem(dialog);
   openDialog(dialog);
@@ -46,8 +46,8 @@ function drawSeats() {
     .filter((seat) => rivals[seat] !== null)
     .map((seat) => {
       const choices = vacancies[seat]
-        ? [new Option("Choose…", ""), ...rivalOptions()]
-        : rivalOptions(rivals[seat]);
+        ? [new Option("Choose…", ""), ...botOptions()]
+        : botOptions(rivals[seat]);
       const attributes = { "data-seat": seat, "aria-label": `Who plays seat ${seat + 1}`, required: "" };
       return el("label.seat", badge(seat), el("select", attributes, choices));
     });
@@ -57,11 +57,11 @@ function drawSeats() {
     .join("");
   $(".vacancies", dialog).textContent =
     reasons &&
-    `${reasons}Choose who plays instead, or restart the server with --rival and load the record again.`;
+    `${reasons}Choose who plays instead, or restart the server with that --rival. The match is kept.`;
 }
 
-/** `changed(frame)` is called with the match under its new rivals. */
-export function prepareRivals(changed) {
+/** `changed(frame)` is called with the match under its new opponents. */
+export function prepareOpponents(changed) {
   $("form", dialog).addEventListener("submit", (event) => {
     event.preventDefault();
     const { frame } = state;
@@ -69,6 +69,6 @@ export function prepareRivals(changed) {
       const chosen = $(`select[data-seat="${seat}"]`, dialog)?.value ?? null;
       return chosen === rival && !frame.vacancies[seat] ? null : chosen;
     });
-    send(dialog, () => api.changeRivals(frame, rivals), changed);
+    send(dialog, () => api.changeOpponents(frame, rivals), changed);
   });
 }

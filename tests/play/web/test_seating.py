@@ -7,8 +7,6 @@ import sys
 import pytest
 
 from mexitrain_env import Game, MexitrainError, Rules, load_bot
-from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.play.strength import STRENGTHS
 from tests.support import DATA, ROOT
 
 from .web import get, new_client, refusal, seated, send_step
@@ -105,11 +103,3 @@ def test_a_name_is_never_loaded_and_its_seat_waits_for_a_choice(client, tmp_path
 def test_a_seating_that_cannot_be_is_refused(seating, reason):
     with pytest.raises(MexitrainError, match=re.escape(reason)):
         Game.from_record(GAME.to_record() | {"seating": seating})
-
-
-def test_each_strength_on_the_page_is_a_documented_figure():
-    assert set(STRENGTHS) >= set(BUILT_IN)
-    text = "".join(path.read_text() for path in [ROOT / "checkpoints/README.md", *ROOT.glob("docs/*.md")])
-    for strength in STRENGTHS.values():
-        if strength.margin is not None:
-            assert f"{strength.wins:.1f}%" in text and f"{strength.margin:+.2f}" in text, strength

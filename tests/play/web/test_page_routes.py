@@ -14,7 +14,7 @@ from mexitrain_env.files import MAX_TEXT_BYTES
 from mexitrain_env.play.reasons import why_not
 from tests.support import ALL_HOUSE_RULES, untrained_rival
 
-from .web import JSON, game_where, get, new_client, refusal, send_step
+from .web import JSON, game_where, get, new_client, refusal, seated, send_step
 
 SMALL = Rules(players=3, max_pip=6, rounds=3, **ALL_HOUSE_RULES)
 
@@ -60,11 +60,14 @@ def test_a_match_goes_one_move_at_a_time_and_ends_as_the_engine_says(client):
     assert "the match is over" in refusal(send_step(client, frames[-1], "draw"))
 
 
+@pytest.mark.slow
 def test_no_answer_depends_on_a_hidden_tile_or_the_seed(client):
     """At every position, a twin with other hidden tiles and another seed gets the very same answers."""
 
     def answers(game):
         frame = load(client, game)
+        if frame["waiting_for"] == "deal":
+            frame = send_step(client, frame).json()
         responses = [
             get(client, frame),
             get(client, frame, step=frame["step"] // 2),
@@ -86,7 +89,8 @@ def test_no_answer_depends_on_a_hidden_tile_or_the_seed(client):
     assert differed > 10
 
 
-def test_earlier_steps_are_as_they_were_and_show_rivals_hands_only_after_the_match(client):
+@pytest.mark.slow
+def test_earlier_steps_are_as_they_were_and_show_opponents_hands_only_after_the_match(client):
     def table(frame, *also):
         return {key: frame[key] for key in frame.keys() - {"latest", "waiting_for", "over", "legal", *also}}
 
@@ -169,7 +173,7 @@ def test_a_repeated_or_illegal_move_changes_nothing(client):
     for move in (frame["legal"][0]["move"], None):
         assert "already reached the server" in refusal(send_step(client, frame, move), 409)
     assert "in another tab" in refusal(send_step(client, frame, tab="two"), 409)
-    assert "at step 1, not 7" in refusal(send_step(client, frame | {"step": 7}), 409)
+    assert "no longer where" in refusal(send_step(client, frame | {"step": 7}), 409)
     assert get(client, frame).json() == after
 
 
@@ -202,29 +206,28 @@ def test_a_bad_query_gets_one_line(client):
     assert "unknown key" in refusal(client.post("/page/records?seat=1", json={}))
 
 
-def test_at_the_cap_nothing_is_dropped_but_a_game_can_be_replaced(tmp_path):
+def test_a_bot_that_cannot_play_at_a_table_is_refused_or_can_be_replaced(tmp_path):
     save_rival(tmp_path / "flat.safetensors", untrained_rival(observation="basic"))
-    client = new_client([str(tmp_path / "flat.safetensors")], max_games=2)
-    first, second = (client.post("/page/games", json={}).json() for _ in range(2))
-    assert first["names"][1] == "flat A"
-    for full in (
-        client.post("/page/games", json={"replaces": "no such game"}),
-        client.post("/page/records", json=Game().to_record()),
-    ):
-        assert "cap of 2 live games" in refusal(full, 503)
-    failed = client.post("/page/games", json={"replaces": first["game"], "rules": {"players": 3}})
-    assert "flat: it reads the observation of 4 players" in refusal(failed)
-    assert [get(client, frame).json() for frame in (first, second)] == [first, second]
+    client = new_client([str(tmp_path / "flat.safetensors")])
+    assert client.post("/page/games", json={}).json()["names"][1] == "flat A"
+    reason = "flat: it reads the observation of 4 players"
+    assert reason in refusal(client.post("/page/games", json={"rules": {"players": 3}}))
+    frame = client.post("/page/records", json=seated(Game(Rules(players=2), 0), "flat", None)).json()
+    assert reason in refusal(send_step(client, frame), 502)
 
-    third = client.post("/page/games", json={"replaces": first["game"]}).json()
-    assert get(client, first).json()["replaced_by"] == third["game"]
-    assert "taken this one's place" in refusal(send_step(client, first, "draw"), 409)
-    refusal(client.post("/page/games", json={"replaces": first["game"]}), 503)
-    for _ in range(2):
-        third = client.post("/page/games", json={"replaces": third["game"]}).json()
-    assert refusal(get(client, first), 404).endswith("because a new match took its place")
-    assert refusal(get(new_client(), second), 404).endswith("because the server has restarted")
-    assert get(client, second).json() == second
+
+@pytest.mark.parametrize("max_pip", [2, 5])
+def test_a_tiny_set_plays_to_its_end(client, max_pip):
+    game = Game(Rules(players=2, max_pip=max_pip, hand_size=2, dealt_engine=True), 0)
+    *_, last = play_through(client, game)
+    assert last["scores"] == game.scores and len(game.scores) == max_pip + 1
+
+
+def test_a_record_saved_between_rounds_opens_at_the_end_of_the_round(client):
+    game = game_where(SMALL, lambda game: game.round == 1)
+    frame = load(client, game)
+    assert (frame["waiting_for"], frame["engine"], frame["scores"]) == ("deal", 6, game.scores)
+    assert send_step(client, frame).json()["hand"] == list(map(list, game.hand(0)))
 
 
 def test_a_damaged_record_gets_one_line(client):
