@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.table import Array
 from ..encoding.observations import OBSERVERS
 from ..errors import MexitrainError, shown
@@ -15,6 +16,8 @@ from ..game.checks import check_choice
 from .bot import NAN_SCORES, Bot, BotError, check_temperature
 from .decisions import Decisions
 from .faults import FAULTS, describe_fault
+
+_EPISODE, _ROUND, _MOVE = range(3)  # The columns of `Decisions.clock`.
 
 
 class Policy(Bot):
@@ -105,12 +108,13 @@ class Policy(Bot):
                 f"the policy {self.name} is recurrent, so it needs its seat's earlier decisions, which one "
                 "view does not hold. Give it the game: SeatedBot(policy, seat).choose(game)"
             )
-        slots, states = memory.read(decisions)
+        games, seats = decisions.games, decisions.seats()
+        states = memory.read(games, seats, decisions.clock())
         answer, states = self._split(self._call(decisions, observations, masks, states), states)
         answer = self._check_answer(answer, legal)
         # A teacher is asked about forced moves too. They must leave its state as it would be in play.
         chose = legal.sum(axis=1) > 1 if may_be_forced else slice(None)
-        memory.write(slots[chose], states[chose])
+        memory.write(games[chose], seats[chose], states[chose])
         return answer, legal
 
     def _call(self, decisions: Decisions, observations: Array, *rest: Array) -> Any:
@@ -177,34 +181,60 @@ class Policy(Bot):
         return actions.astype(np.int64)
 
     def _refuse_nan(self, rows: Array, fault: str) -> None:
-        if (is_nan := np.isnan(rows)).any():
-            raise BotError(self, fault, int(is_nan.nonzero()[0][0]))
+        if np.isnan(rows.max()):
+            raise BotError(self, fault, int(np.isnan(rows).nonzero()[0][0]))
 
 
 class RecurrentStates:
-    """One policy's state for each seat of some games.
-
-    The state from before a seat's last decision is kept too, so that asking twice gives the same answer.
-    """
+    """One policy's state for each seat of some games."""
 
     def __init__(self, games: int, players: int, initial: Array, reset_state: str) -> None:
-        self._players, self._initial, self._each_round = players, initial, reset_state == "round"
-        self._before, self._after = np.zeros((2, games * players, *initial.shape), initial.dtype)
-        self._clock = np.full((games * players, 3), -1, np.int64)
+        self._initial, self._each_round = initial, reset_state == "round"
+        # The state from before a seat's last decision is kept too, so that asking twice gives one answer.
+        self._before, self._after = np.zeros((2, games, players, *initial.shape), initial.dtype)
+        self._clocks = np.full((games, players, 3), -1, np.int64)
 
-    def read(self, decisions: Decisions) -> tuple[Array, Array]:
-        """Return each row's slot, for `write`, and a copy of its state."""
-        slots, clock = decisions.games * self._players + decisions.seats(), decisions.clock()
-        new_episode, new_round, new_move = (self._clock[slots] != clock).T
-        states = self._after[slots]
-        states[~new_move] = self._before[slots[~new_move]]
-        states[new_episode | (new_round & self._each_round)] = self._initial
-        self._before[slots], self._after[slots], self._clock[slots] = states, states, clock
-        return slots, states
+    def read(self, games: Array, seats: Array, clocks: Array) -> Array:
+        """Return a copy of the state with which each of these seats comes to its decision."""
+        states = np.empty((len(games), *self._initial.shape), self._initial.dtype)
+        # As rows of bytes, so that one kernel serves every shape and type.
+        arrays = self._initial, self._before, self._after, states
+        rows = (array.reshape(-1, self._initial.size).view(np.uint8) for array in arrays)
+        _read_states(*rows, self._clocks, self._each_round, games, seats, clocks)
+        return states
 
-    def write(self, slots: Array, states: Array) -> None:
+    def write(self, games: Array, seats: Array, states: Array) -> None:
         """Store the states that the function returned."""
-        self._after[slots] = states
+        self._after[games, seats] = states
+
+
+@kernel
+def _read_states(
+    initial: Array,
+    before: Array,
+    after: Array,
+    states: Array,
+    last_clocks: Array,
+    each_round: bool,
+    games: Array,
+    seats: Array,
+    clocks: Array,
+) -> None:
+    for row in range(len(games)):
+        slot = games[row] * last_clocks.shape[1] + seats[row]
+        last, now = last_clocks[games[row], seats[row]], clocks[row]
+        is_reset = last[_EPISODE] != now[_EPISODE] or (each_round and last[_ROUND] != now[_ROUND])
+        state = initial[0] if is_reset else before[slot] if last[_MOVE] == now[_MOVE] else after[slot]
+        _copy(state, states[row])
+        _copy(states[row], before[slot])
+        _copy(states[row], after[slot])
+        _copy(now, last)
+
+
+@kernel
+def _copy(source: Array, target: Array) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
 
 
 def _as_numbers(returned: Any) -> Array | None:

@@ -39,13 +39,13 @@ def pick_index(scores: Array, temperature: float, draw: float) -> int:
     cumulative, total = stack_array(MAX_MOVES, np.float64), 0.0
     for index in range(len(scores)):
         # Equal scores are not subtracted, since they may be infinite.
-        is_best = scores[index] == scores[best]
-        total += 1.0 if is_best else np.exp((np.float64(scores[index]) - scores[best]) / temperature)
+        gap = 0.0 if scores[index] == scores[best] else np.float64(scores[index]) - scores[best]
+        total += np.exp(np.float32(gap / temperature))
         cumulative[index] = total
-    for index in range(len(scores)):
-        if draw * total < cumulative[index]:
-            return index
-    return best
+    chosen = 0
+    for index in range(len(scores) - 1):
+        chosen += cumulative[index] <= draw * total
+    return chosen
 
 
 @kernel
