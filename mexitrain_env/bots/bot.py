@@ -86,7 +86,6 @@ class Bot(abc.ABC):
     is_recurrent: bool = False
     recorded_rules: Rules | None = None
     trained_for: Rules | None = None  # A built-in network has these too.
-    notes: tuple[str, ...] = ()  # What a reader of its results should know.
     model: Model | None = None  # Its network, if a rival file can hold it.
     score_meaning: str = "A higher score is better. Only the differences between scores matter."
 

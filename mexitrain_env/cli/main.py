@@ -16,9 +16,10 @@ from ..version import __version__
 
 _COMMANDS = {
     "train": "mexitrain_training.cli:command",
-    "export": "mexitrain_training.export.cli:command",
+    "export": "mexitrain_training.export_command:command",
     "eval": "mexitrain_env.cli.evaluate:command",
     "tournament": "mexitrain_env.cli.tournament:command",
+    "compare": "mexitrain_env.cli.compare:command",
     "play": "mexitrain_env.cli.play:command",
     "serve": "mexitrain_env.cli.serve:command",
     "replay": "mexitrain_env.cli.replay:command",
