@@ -205,11 +205,9 @@ class MexicanTrainAECEnv(AECEnv):
         action = check_action(action, self.layout.actions)
         self._fault = INTERRUPTED
         move = kernels.move_for_action(state.tables, action)
-        if not state.try_move(move):
-            self._handle_illegal(action, move)
+        forfeited = not state.try_move(move) and self._handle_illegal(action, move)
         self._cumulative_rewards[agent] = 0.0
-        self._steps += 1
-        if self.infos[agent].get("forfeited"):
+        if forfeited:
             self._pay({agent: self._config.forfeit_reward(self._game)}, terminated=True)
         else:
             self._select_mover()
@@ -217,8 +215,10 @@ class MexicanTrainAECEnv(AECEnv):
                 self._pay(self._new_rewards(), state.over)
             elif self._just_paid:
                 self.rewards, self._just_paid = dict.fromkeys(self.agents, 0.0), False
-        if self.max_cycles and self._steps >= self.max_cycles * len(self.possible_agents):
-            self.truncations = dict.fromkeys(self.agents, True)
+        if self.max_cycles:
+            self._steps += 1
+            if self._steps >= self.max_cycles * len(self.possible_agents):
+                self.truncations = dict.fromkeys(self.agents, True)
         if len(self.agents) < len(self.possible_agents):
             self._truncate_if_mover_was_removed()
         self._fault = None
@@ -296,10 +296,11 @@ class MexicanTrainAECEnv(AECEnv):
         only_round = picked_round(seed, self.rules.round_count) if self._config.episode == "round" else None
         return Game(self.rules, seed, only_round=only_round)
 
-    def _handle_illegal(self, action: int, move: int) -> None:
+    def _handle_illegal(self, action: int, move: int) -> bool:
+        """Deal with a refused action as `on_illegal` says, and return whether it forfeits the episode."""
         game, agent, on_illegal = self._game, self.agent_selection, self._config.on_illegal
         if game.over and action == self.layout.actions - 2:
-            return  # Forced moves ended this episode during its reset, and `pass` collects the rewards.
+            return False  # Forced moves ended this episode in its reset, and `pass` collects the rewards.
         self._fault = None
         cause: object = "this episode ended before there was any choice. Legal: pass"
         if not game.over:
@@ -314,6 +315,7 @@ class MexicanTrainAECEnv(AECEnv):
         self.infos[agent] = {"illegal_actions": count, "forfeited": on_illegal == "forfeit"}
         if on_illegal == "substitute" and not game.over:
             game.play(game.legal_moves()[0])
+        return on_illegal == "forfeit"
 
     def _select_mover(self) -> None:
         state = self._game.state

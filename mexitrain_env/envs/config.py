@@ -28,15 +28,14 @@ from ..game.view import View
 from ..simulation.episodes import EPISODES
 from ..simulation.opponents import Opponent
 
+ON_ILLEGAL = ("raise", "substitute", "forfeit")
 RENDER_MODES = ("ansi", "rgb_array", "human")
 
-# Each value of `on_illegal` that goes on after an illegal action, with what its warning says.
 _ILLEGAL_ACTION_WARNINGS = {
     "forfeit": 'Each illegal action forfeits its episode, which ends with a penalty and info["forfeited"]',
     "substitute": "The lowest legal action is made in its place, now and from now on, and counted in "
     'info["illegal_actions"]',
 }
-ON_ILLEGAL = ("raise", *reversed(_ILLEGAL_ACTION_WARNINGS))
 
 
 @dataclasses.dataclass(frozen=True)

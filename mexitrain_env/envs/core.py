@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -102,9 +101,8 @@ class EnvCore:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_owner": {}}
 
-    @contextlib.contextmanager
-    def transaction(self, method: str = "reset") -> Iterator[None]:
-        """Admit one thread at a time, and keep a half-made step from ever being played on.
+    def transaction(self, method: str = "reset") -> Self:
+        """Open a `with` block that admits one thread at a time, and never lets a half-made step be played on.
 
         An exception before the first change to a game, such as an illegal action, leaves the env as it was.
         After any later one, Ctrl-C included, every call is refused until a reset has been completed.
@@ -121,13 +119,18 @@ class EnvCore:
                 "another thread is using these games. Step them from one thread at a time, or give each "
                 "thread its own; threads= shares one step among cores"
             )
-        try:
-            if (self._fault or not self.started) and method != "reset":
-                raise needs_reset(method, self._fault)
-            yield
-            self._fault = None
-        finally:
+        if (self._fault or not self.started) and method != "reset":
             self._owner.clear()
+            raise needs_reset(method, self._fault)
+        return self  # `contextlib.contextmanager` would add a twentieth to a small batch's step.
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self._fault = None
+        self._owner.clear()
 
     # Starting episodes
 

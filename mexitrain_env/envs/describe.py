@@ -18,14 +18,37 @@ from ..game.view import PHASES
 
 
 def describe_action(layout: Layout, action: Any, observation: Any = None) -> str:
-    """Say what an action does. With the mover's observation, that names the tile."""
+    """Say in words what an action does.
+
+    Args:
+        layout: The env's `layout`.
+        action: The action's number.
+        observation: The mover's observation. With it, the words name the tile.
+
+    Returns:
+        A phrase such as `"play 12-5 on my train"`.
+
+    Raises:
+        MexitrainError: If the action or the observation does not fit the layout.
+    """
     action = check_action(action, _check_layout(layout).actions)
     ends = None if observation is None else _parts(layout, observation)["ends"]
     return _action_in_words(layout, action, ends)
 
 
 def describe_observation(layout: Layout, observation: Any) -> str:
-    """One line for each slice of an observation. "Seat +1" is the one that plays after the observer."""
+    """Put an observation into words.
+
+    Args:
+        layout: The env's `layout`.
+        observation: One observation vector, or the PettingZoo env's dict.
+
+    Returns:
+        Text with an entry for each slice. "Seat +1" is the seat that plays after the observer.
+
+    Raises:
+        MexitrainError: If the observation does not fit the layout.
+    """
     parts = _parts(_check_layout(layout), observation)
     tiles = full_set(layout.max_pip)
     seats = ["me", *(f"seat +{places}" for places in range(1, layout.players))]

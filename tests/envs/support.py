@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import pytest
 
 from mexitrain_env import Rules
 
@@ -9,6 +10,12 @@ ENV_ID = "mexitrain_env:MexicanTrain-v0"
 
 # With one tile each, many rounds end before a given seat has a choice.
 NO_CHOICE = Rules(players=3, max_pip=6, hand_size=1, rounds=3)
+TINY = [
+    Rules(players=2, max_pip=2, hand_size=2),
+    Rules(players=3, max_pip=3, hand_size=3, knock=True, strict_doubles=True),
+    Rules.tabletop(players=2, max_pip=4, hand_size=4, double_blank_50=True),
+    Rules(players=8, max_pip=5, hand_size=2, opening_chain=True),
+]
 
 
 def make(opponents="greedy", **keywords):
@@ -73,7 +80,7 @@ def same(first, second):
 
 
 class FirstMove:
-    """A user's own opponent."""
+    """A user's own opponent. Each copy has its own `views`."""
 
     def __init__(self):
         self.views = []
@@ -81,3 +88,25 @@ class FirstMove:
     def choose(self, view):
         self.views.append(view)
         return str(view.legal_moves()[0])
+
+
+class Spy:
+    """An opponent whose copies all report to one list, and all play by the original's `answer`."""
+
+    def __init__(self):
+        self.views, self.answer = [], lambda view: view.legal_moves()[0]
+
+    def __deepcopy__(self, _memo):
+        return self
+
+    def choose(self, view):
+        self.views.append(view)
+        return self.answer(view)
+
+
+def make_sb3(num_envs, **keywords):
+    """The native SB3 env. A test that needs it is skipped where SB3 is not installed."""
+    pytest.importorskip("stable_baselines3")
+    from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
+
+    return MexicanTrainVecEnv(num_envs, **keywords)

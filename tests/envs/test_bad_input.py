@@ -2,20 +2,19 @@
 
 import re
 
-import gymnasium
 import numpy as np
 import pytest
 
 import mexitrain_env
 from mexitrain_env import IllegalMove, MexitrainError
 
-from .support import ENV_ID, aec_steps, gym_steps, make, make_vec, same
+from .support import aec_steps, gym_steps, make, make_vec, same
 
 both_envs = pytest.mark.parametrize("build", [mexitrain_env.env, make])
 
 
 @both_envs
-@pytest.mark.parametrize("on_illegal", ["raise", "substitute"])
+@pytest.mark.parametrize("on_illegal", ["raise", "substitute", "forfeit"])
 def test_an_action_outside_the_space(build, on_illegal):
     env = build(on_illegal=on_illegal)
     env.reset(seed=0)
@@ -29,8 +28,7 @@ def test_an_action_outside_the_space(build, on_illegal):
 
 @both_envs
 def test_any_integer_scalar_is_an_action(build):
-    import torch
-
+    torch = pytest.importorskip("torch")
     env, records = build(), []
     for kind in (int, np.uint8, np.int32, np.array, torch.tensor):
         env.reset(seed=0)
@@ -69,7 +67,7 @@ def test_the_learner_plays_on_after_a_refusal_as_if_there_had_been_none():
 
 
 def test_gymnasium_substitutes_the_lowest_legal_action_warns_once_and_counts_by_episode():
-    env, twin = gymnasium.make(ENV_ID, opponents="greedy"), make()
+    env, twin = make(on_illegal="substitute"), make()
     env.reset(seed=0)
     twin.reset(seed=0)
     with pytest.warns(UserWarning, match="the knock rule is off.*lowest legal action") as warned:
@@ -93,11 +91,15 @@ def test_aec_counts_substitutes_for_each_agent():
 
 
 def test_anything_before_reset():
-    aec, one, many = mexitrain_env.env(render_mode="ansi"), make(render_mode="ansi"), make_vec(2)
+    aec, one, many = (
+        mexitrain_env.env(render_mode="ansi"),
+        make(render_mode="ansi"),
+        make_vec(2, render_mode="ansi"),
+    )
     calls = [
-        *(lambda: aec.step(0), aec.last, aec.state, aec.render),
+        *(lambda: aec.step(0), aec.last, aec.state, aec.hidden_hands, aec.render),
         *(lambda: aec.observe("player_0"), lambda: next(aec.agent_iter())),
-        *(lambda: one.step(0), one.action_masks, one.render),
+        *(lambda: one.step(0), one.action_masks, one.hidden_hands, one.render),
         *(lambda: many.step([0, 0]), many.action_masks, many.render),
     ]
     for call in calls:
@@ -119,7 +121,7 @@ def test_aec_after_the_end():
             call()
 
 
-@pytest.mark.parametrize("on_illegal", ["raise", "substitute"])
+@pytest.mark.parametrize("on_illegal", ["raise", "substitute", "forfeit"])
 def test_gymnasium_after_the_end(on_illegal):
     env = make(on_illegal=on_illegal)
     env.reset(seed=0)
@@ -135,7 +137,8 @@ def test_gymnasium_after_the_end(on_illegal):
     [
         ({"players": 9}, "players must be a whole number from 2 to 8, not 9"),
         ({"players": 6, "max_pip": 6}, "Give a hand_size from 1 to 4"),
-        ({"rules": {"players": 3}}, "rules must be a Rules object"),
+        ({"rules": "tabletop"}, "rules must be a Rules object"),
+        ({"rules": {"playrs": 3}}, "players"),
         ({"knok": True}, "unknown keyword 'knok'. Did you mean 'knock'"),
         ({"rewards": "win"}, "unknown keyword 'rewards'. Did you mean 'reward'"),
         ({"observation": "planer"}, "Did you mean 'planner'"),
@@ -162,11 +165,9 @@ def test_a_bad_seed_leaves_the_episode_in_play(build):
     assert env.game is game
 
 
-def test_an_unknown_agent_and_a_render_with_no_mode():
+def test_an_unknown_agent():
     env = mexitrain_env.env()
     env.reset()
     for method in (env.observe, env.action_space, env.observation_space):
         with pytest.raises(MexitrainError, match="unknown agent 'player_4'"):
             method("player_4")
-    with pytest.raises(MexitrainError, match='render_mode="ansi"'):
-        env.render()

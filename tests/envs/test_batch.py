@@ -9,16 +9,16 @@ import mexitrain_env
 from mexitrain_env import Batch, IllegalMove, MexitrainError
 from tests.support import TABLES
 
-from .support import NO_CHOICE, batch_steps, make_vec, pick, returns_of, same
+from .support import NO_CHOICE, TINY, batch_steps, make_vec, pick, returns_of, same
 
 
-@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE])
+@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE, *TINY])
 @pytest.mark.parametrize(
     "keywords",
     [
         {"observation": "planner", "episode": "round", "reward": "margin", "skip_forced": True},
         {"observation": "basic", "episode": "match", "reward": "pips", "skip_forced": False},
-        {"observation": "basic", "episode": "match", "reward": "win", "skip_forced": True},
+        {"observation": "full", "episode": "match", "reward": "win", "skip_forced": True},
     ],
 )
 def test_each_game_goes_as_a_game_does_in_the_aec_env(rules, keywords):
@@ -92,8 +92,7 @@ def test_a_bad_batch_names_the_game_and_the_action_and_advances_no_game(spoil, m
 
 
 def test_actions_may_be_any_array_of_integers():
-    import torch
-
+    torch = pytest.importorskip("torch")
     batch = Batch(num_games=3)
     actions = batch.reset(0).action_mask.argmax(1)
     expected = batch.step(actions)

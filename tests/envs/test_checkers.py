@@ -9,19 +9,19 @@ from pettingzoo.test import api_test, render_test, seed_test
 import mexitrain_env
 from tests.support import TABLES
 
-from .support import ENV_ID, NO_CHOICE
+from .support import ENV_ID, NO_CHOICE, TINY
 
 # api_test warns of any dict observation, unless the env is one of PettingZoo's own.
 pytestmark = pytest.mark.filterwarnings(
     "error",
     "ignore:Observation is not a NumPy array",
     "ignore:Observation space for each agent probably should be",
-    "ignore:.*The lowest legal action is made in its place",
+    "ignore:.*forfeits its episode",
     "ignore::DeprecationWarning",
 )
 
 
-@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE])
+@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE, *TINY])
 @pytest.mark.parametrize(
     "keywords", [{"rounds": 2}, {"episode": "round", "skip_forced": True, "observation": "basic"}]
 )
@@ -47,16 +47,15 @@ def test_pettingzoo_render(capsys):
     assert capsys.readouterr().out
 
 
-@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE])
+@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE, *TINY])
 def test_gymnasium_check_env(rules):
     env = gymnasium.make(ENV_ID, rules=rules, opponents="random")
     check_env(env, skip_render_check=rules != TABLES[0])
     assert env.unwrapped is env
 
 
-@pytest.mark.parametrize("observation", ["planner", "basic"])
+@pytest.mark.parametrize("observation", ["planner", "basic", "full"])
 def test_sb3_check_env(observation):
-    from stable_baselines3.common import env_checker
-
+    env_checker = pytest.importorskip("stable_baselines3.common.env_checker")
     env = gymnasium.make(ENV_ID, observation=observation, render_mode="rgb_array")
     env_checker.check_env(env, skip_render_check=False)

@@ -1,19 +1,19 @@
-"""What Gymnasium, PettingZoo and SB3 document, and what the machine allows."""
+"""The habits that Gymnasium and PettingZoo expect of an env."""
 
-import subprocess
-import sys
-
+import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
-from stable_baselines3.common.env_util import make_vec_env
+from gymnasium.envs.registration import EnvSpec
+from pettingzoo.test import parallel_api_test
+from pettingzoo.utils import turn_based_aec_to_parallel
 
 import mexitrain_env
-from mexitrain_env import Batch, Game
-from mexitrain_env.simulation import memory
-from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
+from mexitrain_env import Game, Rules
 from tests.game.probes import refused
+from tests.support import TABLES, TABLETOP_TABLES
 
-from .support import ENV_ID, aec_steps, make, make_vec, same
+from .support import ENV_ID, TINY, aec_steps, make, make_vec, returns_of, same
 
 gymnasium_envs = pytest.mark.parametrize("build", [make, lambda: make_vec(2)])
 
@@ -77,96 +77,59 @@ def test_when_one_agent_is_retired_the_others_are_truncated_at_its_turn(victim):
     assert not env.agents and f"player_{env.game.seat}" == victim
 
 
-def test_the_sb3_envs_reset_infos_options_and_attributes_are_those_of_dummy_vec_env():
-    keywords = {"opponent_pool": ["greedy", "random"], "max_pip": 6, "rounds": 2, "episode": "match"}
-    keywords |= {"max_episode_steps": 3, "render_mode": "ansi"}
-    native, dummy = both = (
-        MexicanTrainVecEnv(3, seed=0, **keywords),
-        make_vec_env(ENV_ID, 3, 0, env_kwargs=keywords),
-    )
-    assert native.reset_infos == dummy.reset_infos
-    for envs in both:
-        envs.set_options([{}, {"game": Game(native.rules, seed=1)}, {}])
-    cut_short = 0
-    for _ in range(2):
-        assert same(native.reset(), dummy.reset())
-        for _ in range(12):
-            assert same(native.reset_infos, dummy.reset_infos)
-            assert [type(value) for value in native.reset_infos[0].values()] == [
-                *map(type, dummy.reset_infos[0].values())
-            ]
-            assert same(*([game.to_record() for game in envs.get_attr("game")] for envs in both))
-            ours, theirs = (
-                envs.step(np.stack(envs.env_method("action_masks")).argmax(axis=1)) for envs in both
-            )
-            assert same(ours[:3], theirs[:3])
-            limits = [[info.get("TimeLimit.truncated", False) for info in step[3]] for step in (ours, theirs)]
-            assert same(*limits)
-            cut_short += sum(limits[0])
-    assert cut_short
-    for name in (
-        "rules",
-        "layout",
-        "render_mode",
-        "metadata",
-        "observation_space",
-        "action_space",
-        "opponent_pool",
-    ):
-        assert native.get_attr(name, [2, -1]) == dummy.get_attr(name, [2, -1])
-    assert same(*(envs.get_attr("action_masks", 1)[0]() for envs in both))
-    assert same(*(envs.env_method("state") for envs in both))
-    assert native.get_attr("spec")[0].id == dummy.get_attr("spec")[0].id
-    for envs in both:
-        assert envs.has_attr("game") and not envs.has_attr("num_envs")
-        with pytest.raises(AttributeError):
-            envs.get_attr("num_envs")
-        with pytest.raises(IndexError):
-            envs.get_attr("rules", 3)
-        envs.set_options({"colour": "red"})
-        with pytest.warns(UserWarning, match="ignores the options 'colour'"):
-            envs.reset()
+@pytest.mark.parametrize("rules", [*TABLES[:3], *TABLETOP_TABLES, TINY[0]])
+@pytest.mark.parametrize("build", [gymnasium.make, gymnasium.make_vec])
+def test_a_spec_with_rules_survives_json(build, rules):
+    env = build(ENV_ID, rules=rules, rounds=2, opponents="greedy")
+    again = build(EnvSpec.from_json(env.spec.to_json()))
+    assert again.unwrapped.rules == env.unwrapped.rules and env.unwrapped.rules.rounds == 2
+    assert same(again.reset(seed=0), env.reset(seed=0))
+
+
+def test_the_spaces_record_the_rules_and_are_otherwise_plain():
+    env = make(knock=True, observation="basic")
+    for space in (env.observation_space, env.action_space):
+        assert Rules.from_dict(space.mexitrain["rules"]) == Rules(knock=True)
+        assert space.mexitrain["observation"] == "basic"
+    assert type(env.observation_space) is gymnasium.spaces.Box
+    assert env.observation_space == gymnasium.spaces.Box(0, 4, (328,))
+    assert env.action_space == gymnasium.spaces.Discrete(68)
 
 
 @pytest.mark.parametrize(
-    ("line", "folder", "files"),
-    [
-        ("0::/pod/box", "pod", ("memory.max", "memory.current", "inactive_file")),
-        (
-            "4:memory:/docker/abc",
-            "memory",
-            ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
-        ),
-    ],
+    ("build", "nothing"), [(mexitrain_env.env, None), (make, None), (lambda: make_vec(2), (None, None))]
 )
-def test_a_containers_limit_counts_and_its_file_cache_does_not(line, folder, files, tmp_path, monkeypatch):
-    (tmp_path / "own").write_text(f"1:cpu:/\n{line}\n")
-    (tmp_path / "pod/box").mkdir(parents=True)
-    (tmp_path / "pod/box/memory.max").write_text("max\n")
-    (tmp_path / folder).mkdir(exist_ok=True)
-    (tmp_path / folder / files[0]).write_text(f"{100 * 2**20}\n")
-    (tmp_path / folder / files[1]).write_text(f"{99 * 2**20}\n")
-    (tmp_path / folder / "memory.stat").write_text(f"anon 5\n{files[2]} {30 * 2**20}\n")
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
-    Batch(num_games=1000)
-    with refused("3000 games do not fit in memory...under the container's limit"):
-        Batch(num_games=3000)
+def test_render_with_no_mode_warns_and_draws_nothing(build, nothing):
+    env = build()
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="render_mode="):
+            assert env.render() == nothing
+        env.reset(seed=0)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads a limit that only Linux enforces")
-def test_under_a_limit_on_address_space_the_size_that_is_suggested_runs():
-    program = """
-import resource, psutil, mexitrain_env
-limit = psutil.Process().memory_info().vms + 900 * 2**20
-resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-try:
-    mexitrain_env.Batch(num_games=200_000)
-except mexitrain_env.MexitrainError as error:
-    print(error)
-    batch = mexitrain_env.Batch(num_games=int(str(error).split()[-2].replace(",", "")) - 100)
-    step = batch.reset()
-    print(batch.step(step.action_mask.argmax(axis=1)).done.shape)
-"""
-    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300)
-    assert "is free under ulimit -v. Use at most" in printed and printed.endswith(",)\n")
+def test_max_cycles_truncates_every_agent_in_each_episode():
+    env = pettingzoo.make("aec", "mexitrain/mexican_train-v0", max_cycles=5, players=3)
+    for seed in range(2):
+        env.reset(seed=seed)
+        flags = []
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            flags.append((terminated, truncated))
+            env.step(None if truncated else observation["action_mask"].argmax())
+        assert flags == [(False, False)] * 15 + [(False, True)] * 3
+        assert len(env.game.history[0]) == 15
+    with refused("max_cycles must be a whole number of at least 1"):
+        mexitrain_env.env(max_cycles=0)
+
+
+@pytest.mark.filterwarnings("ignore:.*ignores the options")
+def test_pettingzoos_turn_based_converter_makes_a_parallel_env():
+    aec = mexitrain_env.env(rounds=2)
+    env, returns = turn_based_aec_to_parallel(aec), np.zeros(4)
+    observations, _ = env.reset(seed=0)
+    while env.agents:
+        actions = {agent: seen["action_mask"].argmax() for agent, seen in observations.items()}
+        observations, rewards, *_ = env.step(actions)
+        returns += list(rewards.values())
+    assert aec.game.over and returns == pytest.approx(returns_of(aec.game, "margin"), abs=1e-5)
+    parallel_api_test(env, num_cycles=50)

@@ -10,10 +10,9 @@ import pytest
 
 import mexitrain_env
 from mexitrain_env import Batch, MexitrainError, Policy
-from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 from tests.game.probes import refused
 
-from .support import FirstMove, make, make_vec, same
+from .support import Spy, make, make_sb3, make_vec, same
 
 SMALL = {"max_pip": 6, "players": 2, "hand_size": 3, "observation": "basic"}
 
@@ -38,8 +37,13 @@ def step_learners(envs):
     return envs.step(envs.action_masks().argmax(axis=-1))[:3]
 
 
+def step_with_a_forfeit(envs):
+    *result, infos = envs.step([envs.layout.actions - 1, *envs.action_masks().argmax(axis=1)[1:]])
+    return result, infos["illegal_actions"]
+
+
 def reset(env):
-    if isinstance(env, MexicanTrainVecEnv):
+    if hasattr(env, "step_wait"):
         env.seed(1)
         return env.reset()
     return env.reset(seed=1)
@@ -51,7 +55,8 @@ ENVS = {
     "single": (lambda: make(Policy(first), episode="match", **SMALL), step_learners),
     "next step": (lambda: make_vec(4, **SMALL), step_learners),
     "same step": (lambda: make_vec(4, Policy(first), autoreset_mode="SameStep", **SMALL), step_learners),
-    "sb3": (lambda: MexicanTrainVecEnv(4, **SMALL), step_learners),
+    "forfeits": (lambda: make_vec(4, on_illegal="forfeit", **SMALL), step_with_a_forfeit),
+    "sb3": (lambda: make_sb3(4, **SMALL), step_learners),
 }
 
 
@@ -76,6 +81,7 @@ def interrupt_at(line, call):
     return False
 
 
+@pytest.mark.filterwarnings("ignore:.*forfeits its episode")
 @pytest.mark.parametrize("name", ENVS)
 def test_ctrl_c_at_any_line_of_a_step(name):
     build, step = ENVS[name]
@@ -101,10 +107,10 @@ def test_ctrl_c_at_any_line_of_a_step(name):
 
 
 def test_an_interrupted_vector_env_must_be_reset_whole():
-    envs = make_vec(4, FirstMove(), autoreset_mode="Disabled", seat=0)
+    envs = make_vec(4, Spy(), autoreset_mode="Disabled", seat=0)
     envs.reset(seed=0)
-    envs.opponents.choose = lambda view: sys.exit(3)
-    with refused("game 0: the opponent FirstMove in seat 1: the bot raised SystemExit: 3"):
+    envs.opponents.answer = lambda view: sys.exit(3)
+    with refused("game 0: the opponent Spy in seat 1: the bot raised SystemExit: 3"):
         step_learners(envs)
     for call in (envs.state, envs.action_masks, lambda: envs.scores("greedy")):
         with refused("an opponent failed to move. Call reset()"):
@@ -113,12 +119,13 @@ def test_an_interrupted_vector_env_must_be_reset_whole():
         envs.reset(options={"reset_mask": np.array([True, False, True, True])})
 
 
-def test_the_single_env_passes_on_what_a_users_choose_raises():
-    env = make(opponent := FirstMove(), seat=1)
-    opponent.choose = lambda view: {}["mine"]
-    with pytest.raises(KeyError, match="mine"):
+def test_what_an_opponent_raises_is_the_cause_of_the_envs_error():
+    env = make(opponent := Spy(), seat=1)
+    opponent.answer = lambda view: {}["mine"]
+    with pytest.raises(MexitrainError, match="the opponent Spy in seat .*KeyError: 'mine'") as failure:
         for seed in range(10):
             env.reset(seed=seed)
+    assert isinstance(failure.value.__cause__, KeyError)
 
 
 @pytest.mark.parametrize("build", [lambda: Batch(num_games=2), lambda: make_vec(2), make])

@@ -2,13 +2,11 @@
 
 import numpy as np
 import pytest
-from stable_baselines3.common.env_util import make_vec_env
 
 from mexitrain_env import Policy
-from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 from tests.game.probes import refused
 
-from .support import ENV_ID, FirstMove, gym_steps, make, make_vec, pick, same, vector_steps
+from .support import FirstMove, Spy, gym_steps, make, make_vec, pick, same, vector_steps
 
 
 def test_the_episode_in_play_keeps_its_opponents_and_the_next_has_the_new_ones():
@@ -49,13 +47,14 @@ def test_players_that_have_left_every_table_are_let_go():
 
 
 def test_info_says_who_was_played_and_weights_set_their_chances():
-    pool = [FirstMove(), FirstMove(), FirstMove()]
+    pool = [Spy(), Spy(), Spy()]
     env = make(None, opponent_pool=pool, weights=[1, 0, 3], max_pip=6)
     for seed in range(10):
         for player in pool:
             player.views.clear()
         info = env.reset(seed=seed)[1]
         list(gym_steps(env))
+        assert any(player.views for player in pool)
         for place, player in enumerate(pool):
             assert all(
                 info["opponents"][(view.seat - info["seat"]) % 4 - 1] == place for view in player.views
@@ -72,26 +71,6 @@ def test_equal_weights_draw_as_no_weights_do():
     pool = ["greedy", "random", "strategist"]
     resets = [make_vec(50, None, opponent_pool=pool, weights=one).reset(seed=0) for one in (None, [0.1] * 3)]
     assert same(*resets)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda envs: envs.env_method("set_opponents", opponents="strategist"),
-        lambda envs: envs.set_attr("opponents", "strategist"),
-        lambda envs: envs.set_attr("opponent_pool", ["strategist"]),
-    ],
-)
-@pytest.mark.parametrize(
-    "build", [MexicanTrainVecEnv, lambda count, **keywords: make_vec_env(ENV_ID, count, env_kwargs=keywords)]
-)
-def test_sb3_changes_them_by_either_of_its_routes(build, change):
-    changed, expected, unchanged = (build(8, opponents=name) for name in ("random", "strategist", "random"))
-    change(changed)
-    for envs in (changed, expected, unchanged):
-        envs.seed(0)
-    assert same(changed.reset(), first := expected.reset()) and not same(unchanged.reset(), first)
-    assert "random" not in changed.get_attr("opponents")
 
 
 @pytest.mark.parametrize(
@@ -117,8 +96,3 @@ def test_a_bad_change_changes_nothing(change, said):
     with refused(said):
         envs.set_opponents(**change)
     assert same(envs.reset(seed=0), twin.reset(seed=0))
-
-
-def test_the_native_sb3_envs_change_together():
-    with refused("share their opponents"):
-        MexicanTrainVecEnv(2).env_method("set_opponents", "greedy", indices=0)

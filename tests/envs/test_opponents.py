@@ -1,5 +1,6 @@
-"""The Gymnasium env's rivals, and the episodes that they leave the learner no choice in."""
+"""The Gymnasium env's opponents, and the episodes that they leave the learner no choice in."""
 
+import itertools
 from collections import Counter
 
 import gymnasium
@@ -11,10 +12,10 @@ from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.model_file import save_rival
 from tests.support import untrained_rival
 
-from .support import ENV_ID, NO_CHOICE, FirstMove, gym_steps, make, returns_of
+from .support import ENV_ID, NO_CHOICE, Spy, gym_steps, make, returns_of
 
 
-def test_each_rival_seat_makes_the_moves_of_its_bot(tmp_path):
+def test_each_other_seat_makes_the_moves_of_its_bot(tmp_path):
     save_rival(path := tmp_path / "my rival.safetensors", untrained_rival())
     for opponents, names in [
         (None, ["strategist"] * 3),
@@ -30,7 +31,7 @@ def test_each_rival_seat_makes_the_moves_of_its_bot(tmp_path):
 
 
 def test_a_pool_fills_each_seat_afresh_in_each_episode_in_proportion():
-    once, twice = FirstMove(), FirstMove()
+    once, twice = Spy(), Spy()
     env = make(None, opponent_pool=[once, twice, twice], seat=0, max_pip=6, rounds=1, knock=True)
     env.reset(seed=0)
     lineups = Counter()
@@ -45,29 +46,29 @@ def test_a_pool_fills_each_seat_afresh_in_each_episode_in_proportion():
 
 def test_a_subclass_of_bot_is_asked_for_its_moves():
     class Counting(CompiledBot):
-        calls = 0
+        calls = itertools.count()
 
         def choose(self, view):
-            self.calls += 1
+            next(self.calls)
             return super().choose(view)
 
     env = make(bot := Counting("greedy-v1"))
     seat = env.reset(seed=0)[1]["seat"]
     list(gym_steps(env))
-    assert bot.calls == sum(mover != seat for mover, _ in env.game.history[0])
+    assert next(bot.calls) == sum(mover != seat for mover, _ in env.game.history[0])
 
 
 @pytest.mark.parametrize(("move", "message"), [("knock", "the knock rule is off"), (None, "is not a move")])
-def test_an_opponents_illegal_move_is_blamed_on_it_and_never_substituted(move, message):
-    opponent = FirstMove()
+def test_an_opponents_illegal_move_is_blamed_on_it(move, message):
+    opponent = Spy()
     env = gymnasium.make(ENV_ID, opponents=opponent, seat=0, rounds=1)
     env.reset(seed=0)
-    opponent.choose = lambda view: move
-    with pytest.raises(MexitrainError, match=f"the opponent .*FirstMove.* in seat 1: .*{message}"):
+    opponent.answer = lambda view: move
+    with pytest.raises(MexitrainError, match=f"the opponent Spy in seat 1: .*{message}"):
         list(gym_steps(env))
     with pytest.raises(MexitrainError, match=r"an opponent failed to move\. Call reset"):
         env.step(0)
-    del opponent.choose
+    opponent.answer = lambda view: view.legal_moves()[0]
     env.reset()
     assert list(gym_steps(env))[-1][2]
 
@@ -76,9 +77,9 @@ def test_an_opponents_illegal_move_is_blamed_on_it_and_never_substituted(move, m
     ("keywords", "message"),
     [
         ({"opponents": "stratgist"}, "Did you mean 'strategist'"),
-        ({"opponents": ["greedy", "random"]}, "lists 2 for 3 rival seats.*opponent_pool"),
-        ({"opponents": 3}, r"an object with choose\(view\), not 3"),
-        ({"opponents": FirstMove}, r"an object with choose\(view\), not <class"),
+        ({"opponents": ["greedy", "random"]}, "lists 2 for 3 .*opponent_pool"),
+        ({"opponents": 3}, r"an object with choose\(view\).*not 3"),
+        ({"opponents": dict}, r"has no choose\(view\) method"),
         ({"opponents": "greedy", "opponent_pool": ["random"]}, "not both"),
         ({"opponent_pool": []}, "opponent_pool must be a list"),
         ({"opponent_pool": "greedy"}, "opponent_pool must be a list"),

@@ -6,10 +6,9 @@ import pytest
 import mexitrain_env
 from mexitrain_env import Batch, Game, Rules, load_bot
 from mexitrain_env.encoding.observations import OBSERVERS
-from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 from tests.game.probes import refused
 
-from .support import aec_steps, gym_steps, make, make_vec, pick, same
+from .support import aec_steps, gym_steps, make, make_sb3, make_vec, pick, same
 
 RULES = Rules(players=3, max_pip=9, rounds=3, knock=True)
 
@@ -78,10 +77,11 @@ def test_the_aec_env_pays_only_for_what_is_scored_after_the_position():
 def test_the_vector_envs_take_one_position_or_one_each():
     games = [played(5, seed) for seed in range(3)]
     expected = [game.view(game.seat).observe()[0] for game in games]
-    envs, sb3 = make_vec(3, rules=RULES), MexicanTrainVecEnv(3, rules=RULES)
+    envs = make_vec(3, rules=RULES)
     assert same(envs.reset(options={"games": games})[0], expected)
     some = {"game": games[0], "reset_mask": np.array([False, False, True])}
     assert same(envs.reset(options=some)[0], [*expected[:2], expected[0]])
+    sb3 = make_sb3(3, rules=RULES)
     sb3.set_options([{"game": game} for game in games])
     assert same(sb3.reset(), expected)
     assert [game.to_record() for game in sb3.get_attr("game")] == [game.to_record() for game in games]

@@ -1,4 +1,6 @@
-"""What our own trainer has: every feature, the round's history, the critic's view, and a teacher."""
+"""What training may use: every feature, the round's history, the critic's state, hidden hands, a teacher."""
+
+import itertools
 
 import numpy as np
 import pytest
@@ -10,12 +12,12 @@ from mexitrain_env.bots.loading import resolve
 from mexitrain_env.encoding import observations
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.encoding.observations import OBSERVERS
+from mexitrain_env.game.notation import full_set
 from mexitrain_env.game.rules import new_tables
-from mexitrain_training.selfplay.rollout import Rounds, play_rounds
 from tests.game.probes import features_of, observation_of, refused
 from tests.support import TABLES, positions, untrained_rival
 
-from .support import NO_CHOICE, FirstMove, aec_steps, make, make_vec, pick, same, vector_steps
+from .support import NO_CHOICE, TINY, FirstMove, Spy, aec_steps, make, make_vec, pick, same, vector_steps
 
 NO_BONEYARD = Rules(players=8, max_pip=9, hand_size=6, knock=True, opening_chain=True, strict_doubles=True)
 
@@ -26,7 +28,7 @@ def part(view, kind, name):
 
 
 @pytest.mark.parametrize("kind", OBSERVERS)
-@pytest.mark.parametrize("rules", [TABLES[1], TABLES[4]])
+@pytest.mark.parametrize("rules", [TABLES[1], TABLES[4], *TINY])
 def test_a_view_observes_what_the_env_shows_within_its_bounds_and_it_can_be_put_in_words(rules, kind):
     env = mexitrain_env.env(rules, observation=kind, episode="round")
     env.reset(seed=0)
@@ -48,7 +50,7 @@ def test_features_has_all_that_the_champion_reads_in_the_legal_actions_rows(rule
         rows, legal = part(view, "features", "moves"), view.observe()[1] == 1
         assert same(rows[legal], features_of(view)) and not rows[~legal].any()
         assert same(rows[:, :20], part(view, "planner", "moves"))
-    assert Layout("features", 4, 12).columns == load_bot("champion").rival.features
+    assert Layout("features", 4, 12).columns == load_bot("champion").model.features
 
 
 @pytest.mark.parametrize("rules", [*TABLES, NO_BONEYARD])
@@ -99,7 +101,7 @@ def test_history_in_words_and_a_view_that_has_none():
     "rules", [TABLES[1], NO_BONEYARD, Rules(players=2, max_pip=6, hand_size=1, knock=True)]
 )
 def test_a_batch_keeps_the_history_that_a_game_does(rules):
-    env = make(opponent := FirstMove(), rules=rules, episode="match")
+    env = make(opponent := Spy(), rules=rules, episode="match")
     for seed in range(3):
         opponent.views.clear()
         seat = env.reset(seed=seed)[1]["seat"]
@@ -114,7 +116,11 @@ def test_a_batch_keeps_the_history_that_a_game_does(rules):
         assert game.over
 
 
+@pytest.mark.slow
 def test_state_is_what_our_own_critic_is_given():
+    pytest.importorskip("torch")
+    from mexitrain_training.selfplay.rollout import Rounds, play_rounds
+
     rules = Rules(rounds=1)
     rounds = Rounds(new_tables(rules, 1), np.zeros((1, 8), np.int64), np.array([7]))
     rollout = play_rounds(PackedBots([load_bot("champion")]), rounds, 1)
@@ -169,3 +175,36 @@ def test_a_teacher_changes_nothing_and_one_for_another_table_is_refused():
     with refused("three: it reads the observation of 3 players"):
         envs.scores(CompiledBot("three", untrained_rival(observation="basic", rules=Rules(players=3))))
     assert same(vector_steps(envs, 10), vector_steps(twin, 10))
+
+
+def hands_after(game, seat):
+    tiles, players = full_set(game.rules.max_pip), game.rules.players
+    hands = [game.hand((seat + place) % players) for place in range(1, players)]
+    return np.array([[tile in hand for tile in tiles] for hand in hands], np.int8)
+
+
+@pytest.mark.parametrize("rules", [TABLES[0], TABLES[4], TINY[0]])
+def test_hidden_hands_are_the_other_seats_tiles_in_playing_order_from_the_mover(rules):
+    keywords = {"observation": "basic", "episode": "round", "skip_forced": True}
+    aec, batch = mexitrain_env.env(rules, **keywords), Batch(rules, 2, **keywords)
+    aec.reset(seed=3), batch.reset([0, 3])
+    for _, (_, _, over, *_), action in itertools.islice(aec_steps(aec), 12):
+        if not over:
+            hands = batch.hidden_hands()
+            assert (hands.shape, hands.dtype) == ((2, rules.players - 1, rules.set_size), np.int8)
+            assert same(hands[1], hands_after(aec.game, aec.game.seat)) and same(hands[1], aec.hidden_hands())
+            batch.step([batch.scores("greedy")[0].argmax(), action])
+
+
+def test_hidden_hands_in_the_gymnasium_envs_follow_the_agent_to_the_end():
+    native, sync = (make_vec(3, max_pip=6, vectorization_mode=mode) for mode in (None, "sync"))
+    native.reset(seed=0), sync.reset(seed=0)
+    finished = 0
+    for _ in range(12):
+        actions = native.action_masks().argmax(axis=1)
+        sync.step(actions)
+        _, _, terminated, _, infos = native.step(actions)
+        expected = list(map(hands_after, sync.get_attr("game"), infos["seat"].tolist()))
+        assert same(native.hidden_hands(), expected) and same(sync.call("hidden_hands"), expected)
+        finished += terminated.sum()
+    assert finished

@@ -1,15 +1,13 @@
-"""Results never depend on the thread count, and threads are safe beside torch and in SB3's workers."""
+"""Results never depend on the thread count, and threads are safe beside torch and in worker processes."""
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
-import gymnasium
-import numpy as np
 import pytest
 
 from mexitrain_env import Batch
 
-from .support import batch_steps, make, make_vec, same, vector_steps
+from .support import batch_steps, make_vec, same, vector_steps
 
 
 def play(threads):
@@ -26,9 +24,9 @@ def test_results_do_not_depend_on_the_thread_count(threads):
     assert same(play(threads), play(1))
 
 
+@pytest.mark.slow
 def test_threads_beside_torchs_own_and_beside_each_other():
-    import torch
-
+    torch = pytest.importorskip("torch")
     before, expected, matrix = torch.get_num_threads(), play(1), torch.ones(256, 256)
     torch.set_num_threads(2)
     try:
@@ -41,29 +39,11 @@ def test_threads_beside_torchs_own_and_beside_each_other():
         torch.set_num_threads(before)
 
 
-class UsesThreads(gymnasium.Wrapper):
-    def step(self, action):
-        *result, info = self.env.step(action)
-        return *result, info | {"played": play(2)}
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
-def test_threads_in_the_workers_of_subproc_vec_env(method):
-    from stable_baselines3.common.vec_env import SubprocVecEnv
-
+def test_threads_in_worker_processes(method):
     if method not in multiprocessing.get_all_start_methods():
         pytest.skip(f"this system cannot {method}")
     expected = play(2)  # The parent's threads are alive now, and a fork leaves them behind.
-    single, workers = make("random"), SubprocVecEnv([lambda: UsesThreads(make("random"))], method)
-    try:
-        workers.seed(5)
-        assert same(workers.reset()[0], single.reset(seed=5)[0])
-        action = single.action_masks().argmax()
-        workers.step_async(np.array([action]))
-        assert workers.remotes[0].poll(120), "the worker has hung"
-        observations, _, _, infos = workers.step_wait()
-        assert same(observations[0], single.step(action)[0])
-        assert same(infos[0]["played"], expected)
-    finally:
-        workers.processes[0].kill()
-        workers.processes[0].join()
+    with multiprocessing.get_context(method).Pool(1) as workers:
+        assert same(workers.apply_async(play, [2]).get(timeout=120), expected)

@@ -10,7 +10,7 @@ from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.envs.vector import MexicanTrainVectorEnv
 from tests.support import TABLES, untrained_rival
 
-from .support import NO_CHOICE, FirstMove, make_vec, pick, same, vector_steps
+from .support import NO_CHOICE, TINY, FirstMove, make_vec, pick, same, vector_steps
 
 both_modes = pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 
@@ -40,7 +40,7 @@ def check_same_trajectories(native, sync, steps=60, choose=pick):
 
 
 @both_modes
-@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE])
+@pytest.mark.parametrize("rules", [*TABLES, NO_CHOICE, *TINY])
 def test_same_trajectories_at_every_table(mode, rules):
     pool = ["random", "greedy", "strategist"]
     check_same_trajectories(*native_and_sync(5, mode, rules=rules, opponents=None, opponent_pool=pool))
@@ -53,6 +53,7 @@ def test_same_trajectories_at_every_table(mode, rules):
         {"episode": "match", "rounds": 2, "reward": "win", "threads": 3},
         {"episode": "match", "rules": NO_CHOICE, "reward": "pips"},
         {"skip_forced": False, "observation": "basic", "seat": 1},
+        {"observation": "full", "rules": TINY[1]},
     ],
 )
 def test_same_trajectories_with_every_keyword(mode, keywords):
@@ -86,7 +87,10 @@ def test_with_autoreset_disabled_the_caller_resets_the_envs_that_it_names():
                 native.step(actions)
             seed = [index, None, None, 7] if resets % 2 else None
             ours, theirs = (one.reset(seed=seed, options={"reset_mask": result[2]}) for one in (native, sync))
-            assert same(ours[0], theirs[0])
+            assert same(ours[0], theirs[0]) and ours[1].keys() == theirs[1].keys()
+            for key in [key for key in theirs[1] if not key.startswith("_")]:
+                assert same(ours[1][f"_{key}"], result[2]) and same(theirs[1][f"_{key}"], result[2])
+                assert same(ours[1][key][result[2]], theirs[1][key][result[2]])
             resets += 1
     assert resets > 4
 

@@ -1,37 +1,53 @@
 import copy
+import pickle
 import weakref
 
+import numpy as np
 import pytest
-import torch
 
 from mexitrain_env.simulation.buffers import BufferPool
 
 
+def storage_of(array):
+    """A weak reference to the memory's owner. An address could come back from the allocator by luck."""
+    return weakref.ref(array.base.base.obj)
+
+
 def test_an_array_is_used_again_once_it_is_dropped():
-    recycler = BufferPool((64, 256))
-    memory = weakref.ref(recycler.take().base)  # An address could come back from the allocator by luck.
-    assert recycler.take().base is memory() is not None
-    assert copy.deepcopy(recycler).take().base is not memory()
+    pool = BufferPool((64, 256))
+    storage = storage_of(pool.take())
+    assert storage_of(pool.take())() is storage() is not None
+    assert storage_of(copy.deepcopy(pool).take())() is not storage()
 
 
 def test_two_arrays_serve_a_caller_that_holds_each_until_the_next():
-    recycler, seen = BufferPool((64, 256)), []
+    pool, seen = BufferPool((64, 256)), []
     for _ in range(6):
-        held = recycler.take()
-        seen.append(weakref.ref(held.base))
-    assert all(memory() is seen[turn % 2]() is not None for turn, memory in enumerate(seen))
+        held = pool.take()
+        seen.append(storage_of(held))
+    assert all(storage() is seen[turn % 2]() is not None for turn, storage in enumerate(seen))
 
 
 @pytest.mark.parametrize(
-    "hold", [lambda array: array, lambda array: array[1, 1:], memoryview, torch.from_numpy]
+    "hold",
+    [
+        lambda array: array,
+        lambda array: array[1, 1:].T.view(np.int32),
+        lambda array: array.base,
+        lambda array: array.view(np.recarray),
+        memoryview,
+        lambda array: pickle.PickleBuffer(array).raw(),
+        np.from_dlpack,
+        lambda array: pytest.importorskip("torch").from_numpy(array),
+    ],
 )
 def test_an_array_is_never_used_again_while_anything_holds_part_of_it(hold):
-    recycler = BufferPool((64, 256))
-    first = recycler.take()
+    pool = BufferPool((64, 256))
+    first = pool.take()
     first[:] = 1
     held = hold(first)
     before = held.tolist()
     del first
     for _ in range(5):
-        recycler.take()[:] = 2
+        pool.take()[:] = 2
     assert held.tolist() == before
