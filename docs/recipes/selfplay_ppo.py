@@ -12,14 +12,15 @@ from mexitrain_training.policies import as_policy, save_rival
 STEPS = 4_000_000  # decisions, over all seats
 GAMES, LENGTH = 256, 64  # An update learns from LENGTH decisions in each game.
 MINIBATCHES = 16
+EPISODE = "round"  # or "match"
 LEARNING_RATE = 4e-3  # It falls in a straight line to 0.
 FIRST_ENTROPY_WEIGHT, LAST_ENTROPY_WEIGHT = 0.2, 0.06
 GAE_LAMBDA, CLIP = 0.7, 0.2
-FOREGONE = -0.01  # A move with a higher log probability has next to no gradient, so the actor skips it.
+NEAR_CERTAIN = -0.01  # A move with a higher log probability has almost no gradient, so the actor skips it.
 
 
 class WhitenedMLP(nn.Module):
-    """One number for each row. Many columns nearly repeat each other, so a fixed map decorrelates them."""
+    """An MLP with one output. Its inputs are strongly correlated, so a fixed linear map whitens them."""
 
     def __init__(self, sample: Tensor) -> None:
         super().__init__()
@@ -37,7 +38,7 @@ class WhitenedMLP(nn.Module):
 
 
 class Actor(nn.Module):
-    """Whole observations to a score for each action, which is what `as_policy` and `save_rival` take."""
+    """Maps whole observations to a score for each action, as `as_policy` and `save_rival` require."""
 
     def __init__(self, scorer: nn.Module, batch: Batch) -> None:
         super().__init__()
@@ -71,7 +72,7 @@ def by_action(legal: Tensor, scores: Tensor) -> Tensor:
 
 
 def read(batch: Batch, step: BatchStep) -> tuple[Tensor, Tensor, Tensor]:
-    """What is legal, the legal moves' rows, and for the critic the state and the mean of those rows."""
+    """Return the masks, the legal moves' feature rows, and the critic's input: the state and the mean row."""
     moves = step.observation[:, batch.layout.slices["moves"]].reshape(-1, *batch.layout.shapes["moves"])
     legal, rows = torch.from_numpy(step.action_mask != 0), torch.from_numpy(moves[step.action_mask != 0])
     mean_rows = torch.segment_reduce(rows, "mean", lengths=legal.sum(1))
@@ -94,18 +95,19 @@ def play(batch: Batch, step: BatchStep, scorer: nn.Module) -> tuple[list[Decisio
 
 
 def advantages(rollout: list[Decisions], values: Tensor) -> Tensor:
-    """GAE along each seat's own decisions. An episode is a round, which pays only at its end."""
+    """Return GAE along each seat's own decisions. It is 0 where the rollout ends before the seat's next."""
     games, result = torch.arange(values.shape[1]), torch.zeros_like(values)
-    ahead = torch.full_like(rollout[0].rewards, torch.nan)  # what each seat goes on to get, where known
+    ahead = torch.full_like(rollout[0].rewards, torch.nan)  # each seat's return from here, once known
     for time, now in reversed(list(enumerate(rollout))):
-        ahead[now.done] = now.rewards[now.done]
+        ahead[now.done] = 0
+        ahead += now.rewards  # In a match, rounds are also paid before the episode ends.
         result[time] = (ahead[games, now.seat] - values[time]).nan_to_num(0)
         ahead[games, now.seat] = values[time] + GAE_LAMBDA * result[time]
     return result
 
 
 def actor_loss(scorer: nn.Module, part: Decisions, advantage: Tensor, entropy_weight: float) -> Tensor:
-    in_doubt = part.log_prob < FOREGONE
+    in_doubt = part.log_prob < NEAR_CERTAIN
     rows = part.rows[in_doubt.repeat_interleave(part.legal.sum(1))]
     log_probs = by_action(part.legal[in_doubt], scorer(rows)).log_softmax(1)
     ratio = (log_probs.gather(1, part.action[in_doubt])[:, 0] - part.log_prob[in_doubt]).exp()
@@ -116,9 +118,9 @@ def actor_loss(scorer: nn.Module, part: Decisions, advantage: Tensor, entropy_we
 
 def train(steps: int = STEPS, seed: int = 0) -> Policy:
     torch.manual_seed(seed)
-    batch = Batch(num_games=GAMES, seed=seed, observation="features")  # A Batch raises on an illegal action.
+    batch = Batch(num_games=GAMES, seed=seed, observation="features", episode=EPISODE)
     step, sample = batch.reset(), []
-    for _ in range(LENGTH):  # Positions to whiten by. Nothing learns from these moves.
+    for _ in range(LENGTH):  # Collect inputs to fit the whitening to. Nothing learns from these moves.
         sample.append(read(batch, step)[1:])
         step = batch.step(batch.scores("strategist").argmax(1))
     scorer, critic = (WhitenedMLP(torch.cat(inputs)) for inputs in zip(*sample, strict=True))

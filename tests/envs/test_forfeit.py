@@ -74,7 +74,8 @@ def test_the_vector_env_forfeits_as_single_envs_do(mode):
     for _ in range(60):
         masks = native.action_masks()
         actions = np.where(rng.random(6) < 0.15, masks.argmin(axis=1), pick(masks, rng))
-        assert same(result := native.step(actions), sync.step(actions))
+        result = native.step(actions)
+        assert same(result, sync.step(actions))
         forfeits += np.sum(result[1] < -4)
         if mode == "Disabled" and (ended := result[2] | result[3]).any():
             assert same(*(envs.reset(options={"reset_mask": ended})[0] for envs in (native, sync)))

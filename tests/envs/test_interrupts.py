@@ -122,7 +122,7 @@ def test_an_interrupted_vector_env_must_be_reset_whole():
 def test_what_an_opponent_raises_is_the_cause_of_the_envs_error():
     env = make(opponent := Spy(), seat=1)
     opponent.answer = lambda view: {}["mine"]
-    with pytest.raises(MexitrainError, match="the opponent Spy in seat .*KeyError: 'mine'") as failure:
+    with pytest.raises(MexitrainError, match=r"the opponent Spy in seat .*KeyError: 'mine'") as failure:
         for seed in range(10):
             env.reset(seed=seed)
     assert isinstance(failure.value.__cause__, KeyError)

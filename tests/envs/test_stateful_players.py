@@ -78,7 +78,8 @@ def test_a_vector_env_plays_them_as_single_envs_do_through_resets_forfeits_and_n
             sync.call("set_opponents", **changes[turn])
         masks = native.action_masks()
         actions = np.where(rng.random(5) < 0.03, masks.argmin(axis=1), pick(masks, rng))
-        assert same(result := native.step(actions), sync.step(actions))
+        result = native.step(actions)
+        assert same(result, sync.step(actions))
         if mode == "Disabled" and (chosen := result[2] | (rng.random(5) < 0.05)).any():
             assert same(*(envs.reset(options={"reset_mask": chosen})[0] for envs in (native, sync)))
 

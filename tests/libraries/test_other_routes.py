@@ -12,6 +12,7 @@ from mexitrain_env import Game, load_bot
 ENV_ID, KEYWORDS = "mexitrain_env:MexicanTrain-v0", {"opponents": "greedy", "on_illegal": "raise"}
 
 
+@pytest.mark.slow
 def test_maskable_ppo_in_worker_processes_saves_a_model_that_plays(tmp_path):
     from sb3_contrib import MaskablePPO
     from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
@@ -33,6 +34,7 @@ def test_maskable_ppo_in_worker_processes_saves_a_model_that_plays(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
+@pytest.mark.slow
 def test_torchrl_sees_the_score_sheet_and_one_mover_at_a_time():
     from torchrl.envs import MarlGroupMapType, PettingZooWrapper, check_env_specs
 
@@ -47,6 +49,7 @@ def test_torchrl_sees_the_score_sheet_and_one_mover_at_a_time():
         check_env_specs(PettingZooWrapper(aec, use_mask=True, return_state=True, group_map=groups))
 
 
+@pytest.mark.slow
 def test_tianshous_dqn_explores_within_the_mask():
     from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
     from tianshou.data import Collector, VectorReplayBuffer
