@@ -6,21 +6,27 @@ import contextlib
 import dataclasses
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import torch
 
 from mexitrain_env.bots.loading import load_rival, names_code
 from mexitrain_env.bots.model import Model
-from mexitrain_env.encoding.feature_names import FEATURE_GROUPS, PLANNER_FEATURES
+from mexitrain_env.encoding.feature_names import FEATURE_GROUPS
+from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.errors import MexitrainError
 
-from .recipe import Recipe, SB3Recipe
+from .config import Recipe, SB3Recipe
 
 _WARM_UP_SHARE = 0.2
 _LONGEST_WARM_UP = 400_000
 
 
 def load_init(recipe: Recipe) -> Model | None:
-    """The starting policy, with its inputs in the trainer's order. One of another shape is refused."""
+    """Return the recipe's starting policy, if it has one, with its inputs in the trainer's order.
+
+    Raises:
+        MexitrainError: If the policy cannot be loaded, or has another shape than the recipe's network.
+    """
     if recipe.init is None:
         return None
     if names_code(recipe.init):
@@ -39,10 +45,10 @@ def load_init(recipe: Recipe) -> Model | None:
 
 @contextlib.contextmanager
 def warming_up(policy: Iterable[torch.Tensor], recipe: Recipe, steps: int) -> Iterator[None]:
-    """Around an update: keep only part of its change to a policy that came from `init`.
+    """Scale down the change that the update in this block makes to a policy that came from `init`.
 
-    The critic starts from nothing, and its first advantages are noise. So the policy stands still for half
-    of the warm-up, and then gathers speed.
+    The critic starts from nothing, so its first advantages are noise. The policy is frozen for the first
+    half of the warm-up, so that the critic can catch up. Its updates then grow to their full size.
     """
     warm_up = min(_WARM_UP_SHARE * recipe.steps, _LONGEST_WARM_UP)
     held = [(weights, weights.detach().clone()) for weights in policy if recipe.init and steps < warm_up]
@@ -78,16 +84,17 @@ def _fitted(rival: Model, recipe: Recipe) -> Model:
         rival.check_table(recipe.rules.to_rules())
         if rival.observation != recipe.sb3.observation:
             changes.append(f"sb3.observation = {rival.observation!r}")
-    elif set(rival.features) != set(features := tuple(PLANNER_FEATURES)):
-        raise MexitrainError('the sb3 scorer reads just the planner features. Use trainer = "selfplay"')
+    elif not set(rival.features) <= set(features := OBSERVERS[recipe.sb3.observation].columns):
+        changes.append("sb3.observation = 'features'")
     if changes:
         raise MexitrainError(f"it has another shape. Set {', and '.join(changes)}")
 
     if features == rival.features:
         return rival
     (weights, biases), *later = rival.layers
-    first = weights[:, [rival.features.index(name) for name in features]], biases
-    return dataclasses.replace(rival, layers=(first, *later), features=features)
+    reordered = np.zeros((len(biases), len(features)), np.float32)  # A feature that is new to it weighs 0.
+    reordered[:, [features.index(name) for name in rival.features]] = weights
+    return dataclasses.replace(rival, layers=((reordered, biases), *later), features=features)
 
 
 def _settings_to_read(features: set[str]) -> str:

@@ -1,4 +1,4 @@
-"""The players that a recipe names: loaded once, checked, and known again by their checksums."""
+"""The players that a recipe names: loaded once, checked, and recognised on resuming by their checksums."""
 
 from __future__ import annotations
 
@@ -11,77 +11,82 @@ from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.loading import names_code
 from mexitrain_env.errors import MexitrainError
 
-from .recipe import Recipe, SB3Recipe
-from .selfplay.matchmaking import tables_of
+from .config import Recipe, SB3Recipe
 
-_SHOWN = 16  # of a checksum, as `eval` prints it
+_SHOWN = 16  # characters of a checksum, as `eval` prints it
 
 
 def names_in(recipe: Recipe) -> dict[str, Mapping[str, float]]:
-    """For each key that names players, their names and weights."""
+    """Return each key of a recipe that names players, with their names and weights."""
     named: dict[str, Mapping[str, float]] = {"evaluation.against": {recipe.evaluation.against: 1}}
     if isinstance(recipe, SB3Recipe):
-        return named | {"sb3.opponents": {recipe.sb3.opponents: 1}}
-    return named | {"opponents.bots": recipe.opponents.bots}
+        return {"sb3.opponents": {recipe.sb3.opponents: 1}} | named
+    return {"opponents.bots": recipe.opponents.bots} | named
 
 
 @dataclasses.dataclass(frozen=True)
 class Opponents:
+    """A recipe's players, by the names that it gives them."""
+
     recipe: Recipe
     by_name: Mapping[str, Bot]
 
     @classmethod
-    def load(cls, recipe: Recipe, trust: bool = False) -> Opponents:
-        by_name: dict[str, Bot] = {}
+    def load(cls, recipe: Recipe, given: Mapping[str, Bot], trust: bool) -> Opponents:
+        """Load every player that a recipe names.
+
+        Args:
+            recipe: The recipe.
+            given: Players that the caller passed as objects, by name.
+            trust: Whether a name may run code.
+
+        Raises:
+            MexitrainError: If a player cannot be loaded, or cannot play at the recipe's table.
+        """
+        by_name = dict(given)
         for key, names in names_in(recipe).items():
             for name in names:
                 try:
-                    by_name[name] = player = by_name.get(name) or _load(name, trust)
-                    _check_seat(player, key, recipe)
+                    by_name[name] = by_name.get(name) or _load(name, trust)
+                    by_name[name].check_table(recipe.rules.to_rules())
                 except MexitrainError as error:
                     raise MexitrainError(f"{key}: {error}") from None
         return cls(recipe, by_name)
 
     def record(self) -> dict[str, Any]:
-        """Who they are wherever their files lie, in plain JSON types, for a checkpoint to keep."""
+        """Return the players' identities and weights as JSON data, for a checkpoint to keep."""
         return {
             key: [[self._identity(name), weight] for name, weight in names.items()]
             for key, names in names_in(self.recipe).items()
         }
 
     def check_same_as(self, recorded: Mapping[str, Any]) -> None:
+        """Raise MexitrainError unless these are the players of an earlier `record`."""
         for key, entries in self.record().items():
             before = recorded.get(key, [])
             for name in names_in(self.recipe)[key]:
                 if self._identity(name) not in (identity for identity, _ in before):
-                    known = ", ".join(identity[:_SHOWN] for identity, _ in before) or "nobody"
+                    known = ", ".join(_short(identity) for identity, _ in before) or "nobody"
                     raise MexitrainError(
                         f"{key}: {name} is not the player that the run began with: it is "
-                        f"{self._identity(name)[:_SHOWN]}, and the run had {known}"
+                        f"{_short(self._identity(name))}, and the run had {known}"
                     )
             if sorted(entries) != sorted(before):
                 raise MexitrainError(f"{key}: the run began with more players, or with other weights")
 
     def _identity(self, name: str) -> str:
         player = self.by_name[name]
-        return player.checksum or player.name
+        sampling = f" at temperature {player.temperature:g}" if player.temperature else ""
+        return (player.checksum or player.name) + sampling
+
+
+def _short(identity: str) -> str:
+    first, space, rest = identity.partition(" ")
+    return first[:_SHOWN] + space + rest if len(first) == 64 else identity
 
 
 def _load(name: str, trust: bool) -> Bot:
-    """A recipe may have come from anyone, so its names run no code unless the user says so."""
+    # A recipe may have come from anyone, so its names run no code unless the user says so.
     if names_code(name) and not trust:
         raise MexitrainError(f"{name} would import a module, and run its code. Add --trust if you trust it")
     return load_bot(name, seed=0, trust=trust)
-
-
-def _check_seat(player: Bot, key: str, recipe: Recipe) -> None:
-    if isinstance(recipe, SB3Recipe) or key == "evaluation.against":
-        player.check_table(recipe.rules.to_rules())
-        return
-    if not player.is_compiled:
-        raise MexitrainError(
-            f"{player.name} cannot take a seat in self-play, whose rounds run in compiled code. Give a "
-            'heuristic bot or a rival file, or use trainer = "sb3", which takes any player as sb3.opponents'
-        )
-    for rules in tables_of(recipe):
-        player.check_table(rules)

@@ -10,24 +10,27 @@ from typing import NamedTuple
 
 import filelock
 
-from mexitrain_env.bots.loading import BUILT_IN
+from mexitrain_env.bots.loading import file_of
 from mexitrain_env.bots.model import Model
 from mexitrain_env.bots.model_file import TrainerState, read_checkpoint
 from mexitrain_env.bots.run_folder import BEST_RIVAL, CHECKPOINTS, checkpoint_path, list_checkpoints
 from mexitrain_env.errors import MexitrainError, shown
 from mexitrain_env.files import HALF_WRITTEN, check_writable, write_atomically
 
-from .event_log import EVENT_FILES
+from .config import FREE_ON_RESUME, Recipe, first_difference, load_recipe, recipe_as_toml
 from .fine_tuning import load_init
 from .opponents import Opponents, names_in
-from .recipe import Recipe
-from .recipe_files import FREE_ON_RESUME, first_difference, load_recipe, recipe_as_toml
 
 CONFIG = "config.toml"
 CURVE = "learning-curve.png"
 TENSORBOARD = "tensorboard"
+EVENTS_SUFFIX = ".mexitrain"  # It tells a run's event files from any that the user keeps beside them.
 STATE_VERSION = 1
 
+_EVENT_FILES = (
+    f"events.out.tfevents.*{EVENTS_SUFFIX}",
+    f"events.out.tfevents.{'[0-9]' * 19}",
+)  # now, and in 1.x
 _LOCK = ".lock"
 
 
@@ -37,12 +40,38 @@ class Start(NamedTuple):
     rival: Model | None
     state: TrainerState | None
 
+    @property
+    def steps(self) -> int:
+        """The steps that have been trained already."""
+        return self.state.values["steps"] if self.state else 0
+
+
+def began_with(folder: Path, recipe: Recipe) -> bool:
+    """Return whether a folder holds a run of this recipe, leaving aside where its players' files are."""
+    try:
+        stored = load_recipe(folder / CONFIG)
+    except MexitrainError:
+        return False
+    return not first_difference(recipe, stored, (*FREE_ON_RESUME, *names_in(recipe), "init"))
+
 
 @contextlib.contextmanager
-def claim(
-    folder: Path, recipe: Recipe, opponents: Opponents, resume: bool, overwrite: bool
-) -> Iterator[Start]:
-    """Hold the folder against other runs. A refusal leaves it as it was."""
+def claim(folder: Path, opponents: Opponents, resume: bool, overwrite: bool) -> Iterator[Start]:
+    """Prepare a run folder, and lock it against other runs for a block.
+
+    Args:
+        folder: The run folder.
+        opponents: The recipe, with its players.
+        resume: Whether to go on from the folder's newest checkpoint.
+        overwrite: Whether to delete the run that is in the folder.
+
+    Yields:
+        Where training begins.
+
+    Raises:
+        MexitrainError: If the folder cannot be used in that way. It is left as it was.
+    """
+    recipe = opponents.recipe
     stored = _stored_recipe(folder, recipe)
     if stored and not (resume or overwrite):
         raise MexitrainError(
@@ -83,7 +112,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _stored_recipe(folder: Path, recipe: Recipe) -> Recipe | None:
-    """The recipe of the run that is in the folder, or None if the folder is new or empty."""
+    """Return the recipe of the run that is in the folder, or None if the folder is new or empty."""
     if all(path.name == _LOCK or path.match(HALF_WRITTEN) for path in folder.glob("*")):
         return None
     try:
@@ -108,11 +137,11 @@ def _is_as_written(config: Path, recipe: Recipe) -> bool:
 
 
 def _event_files(folder: Path) -> list[Path]:
-    return list((folder / TENSORBOARD).glob(EVENT_FILES))
+    return [path for pattern in _EVENT_FILES for path in (folder / TENSORBOARD).glob(pattern)]
 
 
 def _files_of_run(folder: Path) -> list[Path]:
-    """What marks the folder as a run comes last, so that a kill half-way leaves one that can be cleared."""
+    """List what a run wrote. Event files come last, so that a half-deleted run is still recognised."""
     return [folder / BEST_RIVAL, folder / CURVE, *list_checkpoints(folder).values(), *_event_files(folder)]
 
 
@@ -122,9 +151,9 @@ def _check_overwrite(folder: Path, recipe: Recipe, config_afterwards: Recipe) ->
             f"{folder / CONFIG}: has been edited, and this run would replace it with other settings. "
             "Choose a new --out, or train with that file as it is"
         )
-    doomed = {os.path.realpath(path) for path in (folder, *_files_of_run(folder))}
+    doomed = {os.path.realpath(path) for path in _files_of_run(folder)}
     for name in [recipe.init, *(name for names in names_in(recipe).values() for name in names)]:
-        if name and os.path.realpath(name) in doomed and name not in BUILT_IN:
+        if name and (file := file_of(name)) and os.path.realpath(file) in doomed:
             raise MexitrainError(
                 f"{name}: this run reads it, and --overwrite would delete it. Choose a new --out"
             )
@@ -133,7 +162,7 @@ def _check_overwrite(folder: Path, recipe: Recipe, config_afterwards: Recipe) ->
 def _check_resumable(
     folder: Path, recipe: Recipe, stored: Recipe, opponents: Opponents, state: TrainerState | None
 ) -> None:
-    """Players are judged by checksum. The first release recorded none, so its runs are judged by name."""
+    """Refuse changed settings or players. Players are compared by name in a run with no checksums."""
     recorded = state.values.get("checksums") if state else None
     by_checksum = (*names_in(recipe), "init") if recorded or not state else ()
     try:

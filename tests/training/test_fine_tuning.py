@@ -13,9 +13,8 @@ from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.model_file import read_checkpoint, save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.fine_tuning import load_init
-from mexitrain_training.recipe_files import load_recipe
 from tests.support import positions, untrained_rival
-from tests.training.tiny import assert_same_state, newest, stop_after, train
+from tests.training.tiny import assert_same_state, newest, recipe_with, stop_after, train
 
 
 def scores(rival):
@@ -63,8 +62,17 @@ def test_the_sb3_trainer_starts_from_a_run_folder_or_a_checkpoint(recipe, tmp_pa
             ).exit_code
             == 0
         )
-        start, second, last = (load_bot(path).checksum for path in list_checkpoints(tmp_path / name).values())
-        assert load_bot(checkpoint).checksum == start == second != last
+        start, second, last = map(load_rival, list_checkpoints(tmp_path / name).values())
+        np.testing.assert_allclose(scores(start), scores(load_rival(checkpoint)), atol=1e-3)
+        assert start.checksum == second.checksum != last.checksum
+
+
+def test_the_sb3_scorer_starts_from_a_rival_that_reads_fewer_features(tmp_path):
+    assert train("quick", tmp_path, "init=medium", "network.hidden=[32,32]", "steps=1").exit_code == 0
+    start = load_rival(list_checkpoints(tmp_path)[0])
+    np.testing.assert_allclose(scores(start), scores(load_rival("medium")), atol=2e-3)
+    planner = ["init=champion", "network.hidden=[128,128]", "sb3.observation=planner"]
+    assert "Set sb3.observation = 'features'" in train("quick", tmp_path / "other", *planner).stderr
 
 
 def test_features_in_another_order_are_put_in_the_trainers(tmp_path):
@@ -75,7 +83,7 @@ def test_features_in_another_order_are_put_in_the_trainers(tmp_path):
     )
     save_rival(tmp_path / "backwards", backwards)
     assert (
-        load_init(load_recipe("finetune", [f"init={tmp_path / 'backwards'}"])).checksum == champion.checksum
+        load_init(recipe_with("finetune", [f"init={tmp_path / 'backwards'}"])).checksum == champion.checksum
     )
 
 
@@ -100,7 +108,7 @@ def test_the_refusal_of_another_shape_gives_the_settings_that_fit(name, tmp_path
     refusal = train("selfplay", tmp_path / "run", f"init={name}").stderr
     assert f"init: {name} does not fit this recipe: it has another shape" in refusal
     settings = re.findall(r"network\.\w+ = \[.*?\]", refusal)
-    assert load_init(load_recipe("selfplay", [f"init={name}", *settings])).checksum == load_bot(name).checksum
+    assert load_init(recipe_with("selfplay", [f"init={name}", *settings])).checksum == load_bot(name).checksum
 
 
 @pytest.mark.parametrize(
@@ -110,7 +118,7 @@ def test_the_refusal_of_another_shape_gives_the_settings_that_fit(name, tmp_path
         ("selfplay", "champoin", "Did you mean 'champion'"),
         ("selfplay", "flat", "it reads a whole observation"),
         ("selfplay", "tanh", "it uses tanh"),
-        ("quick", "champion", "reads just the planner features"),
+        ("quick", "champion", "network.hidden = [128, 128]"),
         ("mlp", "champion", "it scores one move at a time"),
         ("mlp", "flat", "sb3.observation = 'basic'"),
         ("mlp", "three", "3 players"),

@@ -9,11 +9,10 @@ from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.export import network_inputs
-from mexitrain_training.recipe_files import load_recipe
-from mexitrain_training.sb3.trainer import build_model, rival_of
-from mexitrain_training.selfplay.networks import ActorCritic
+from mexitrain_training.sb3_trainer import build_model, rival_of
+from mexitrain_training.selfplay.ppo import ActorCritic
 from tests.support import positions
-from tests.training.tiny import TINY, train
+from tests.training.tiny import TINY, recipe_with, train
 
 LONG_ENOUGH = {
     "selfplay": ["steps=40000", "evaluation.every=20000", "selfplay.rounds_per_update=64"],
@@ -30,7 +29,7 @@ def test_a_short_run_learns_and_leaves_a_whole_run_folder(recipe, tmp_path):
     # Random play scores about -8 here, and greedy play 0.
     assert evaluate(run, "greedy", matches=100, seed=1).margin_ci[0] > 8
 
-    assert load_recipe(run / "config.toml") == load_recipe(recipe, [*TINY[recipe], *LONG_ENOUGH[recipe]])
+    assert recipe_with(run / "config.toml") == recipe_with(recipe, [*TINY[recipe], *LONG_ENOUGH[recipe]])
     assert Image.open(run / "learning-curve.png").width > 500
     events = EventAccumulator(str(run / "tensorboard")).Reload()
     assert {"train/value_loss", "time/steps_per_second", "strength/margin"} <= set(events.Tags()["scalars"])
@@ -39,7 +38,7 @@ def test_a_short_run_learns_and_leaves_a_whole_run_folder(recipe, tmp_path):
 
 @pytest.mark.parametrize("recipe", ["quick", "mlp"])
 def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
-    settings = load_recipe(recipe, TINY[recipe])
+    settings = recipe_with(recipe, TINY[recipe])
     model = build_model(settings, load_bot("strategist"), torch.device("cpu"), 0).learn(512)
     save_rival(tmp_path / "rival.safetensors", rival_of(model, settings))
     bot, table = load_bot(tmp_path / "rival.safetensors"), env(rounds=2)
@@ -60,9 +59,9 @@ def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
 
 
 def test_an_exported_rival_scores_moves_as_its_whitened_torch_policy_does():
-    model = ActorCritic(load_recipe("selfplay", ["network.without=['hurry', 'legal']"]).network)
+    model = ActorCritic(recipe_with("selfplay", ["network.without=['hurry', 'legal']"]).network)
     views = [game.view(game.seat) for seed in range(3) for game in positions(Rules(), seed)]
-    everything = CompiledBot("all", ActorCritic(load_recipe("selfplay").network).to_rival(Rules()))
+    everything = CompiledBot("all", ActorCritic(recipe_with("selfplay").network).to_rival(Rules()))
     rows = [torch.tensor(network_inputs(everything, view)) for view in views]
     model.scorer.whiten(torch.cat(rows))
     bot = CompiledBot("exported", model.to_rival(Rules()))

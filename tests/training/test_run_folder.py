@@ -8,9 +8,9 @@ import pytest
 
 from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
-from mexitrain_training.recipe_files import load_recipe, recipe_as_toml
+from mexitrain_training.config import recipe_as_toml
 from tests.support import untrained_rival
-from tests.training.tiny import TINY, contents, train
+from tests.training.tiny import TINY, contents, recipe_with, train
 
 
 def test_a_run_folder_is_only_overwritten_by_flag_and_other_files_stay(tmp_path):
@@ -54,7 +54,7 @@ def test_a_folder_that_is_not_a_run_is_never_touched(name, tmp_path):
 @pytest.mark.parametrize("flags", [[], ["--overwrite"], ["--resume"]])
 @pytest.mark.parametrize("copied_from_a_run", [False, True])
 def test_a_users_own_recipe_does_not_make_its_folder_a_run(flags, copied_from_a_run, tmp_path):
-    text = recipe_as_toml(load_recipe("quick")) if copied_from_a_run else 'trainer = "selfplay"\n'
+    text = recipe_as_toml(recipe_with("quick")) if copied_from_a_run else 'trainer = "selfplay"\n'
     (tmp_path / "config.toml").write_text(text)
     (tmp_path / "tensorboard").mkdir()
     (tmp_path / "tensorboard" / "events.out.tfevents.1700000000.pc.1.0").write_text("mine")
@@ -65,7 +65,7 @@ def test_a_users_own_recipe_does_not_make_its_folder_a_run(flags, copied_from_a_
 
 
 def test_a_run_that_was_killed_as_it_began_resumes(tmp_path):
-    (tmp_path / "config.toml").write_text(recipe_as_toml(load_recipe("quick", [*TINY["quick"], "steps=1"])))
+    (tmp_path / "config.toml").write_text(recipe_as_toml(recipe_with("quick", [*TINY["quick"], "steps=1"])))
     assert train("quick", tmp_path, "steps=1", "--resume").exit_code == 0
 
 

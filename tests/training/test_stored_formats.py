@@ -6,7 +6,7 @@ import pytest
 
 from mexitrain_env import load_bot
 from mexitrain_env.bots.run_folder import list_checkpoints
-from mexitrain_training.recipe_files import load_recipe, recipe_as_toml
+from mexitrain_training.config import load_recipe, recipe_as_toml
 from tests.support import DATA
 from tests.training.tiny import newest, train
 

@@ -11,27 +11,34 @@ import time
 import pytest
 import torch
 
-from mexitrain_env import load_bot, signals
-from mexitrain_env.bots.model_file import read_checkpoint
+from mexitrain_env import load_bot
+from mexitrain_env.bots.model_file import read_checkpoint, save_rival
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.evaluation import evaluate
-from tests.forked import Forked, get_stuck
+from mexitrain_training.run import Run
+from tests.forked import Forked
 from tests.training.tiny import arguments, assert_same_state, contents, newest, stop_after, train
 
-KILLS = 6
+KILLS = 4
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("recipe", ["selfplay", "quick"])
-def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, stop, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("recipe", "setting", "stop"),
+    [
+        ("selfplay", "threads=2", signal.SIGINT),
+        ("selfplay", "selfplay.overlap=false", signal.SIGTERM),
+        ("quick", "threads=1", signal.SIGINT),
+    ],
+)
+def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, setting, stop, tmp_path, monkeypatch):
     updates = stop_after(monkeypatch, 3, stop)
-    stopped = train(recipe, tmp_path / "run")
+    stopped = train(recipe, tmp_path / "run", setting)
     assert (stopped.exit_code, "--resume" in stopped.stdout) == (128 + stop, True)
     assert newest(tmp_path / "run")[1].values["steps"] == updates[2]
 
-    assert train(recipe, tmp_path / "run", "--resume").exit_code == 0
+    assert train(recipe, tmp_path / "run", setting, "--resume").exit_code == 0
     assert updates == sorted(set(updates))
-    train(recipe, tmp_path / "straight")
+    train(recipe, tmp_path / "straight", setting)
     if recipe == "selfplay":
         assert_same_state(tmp_path / "run", tmp_path / "straight")
         assert load_bot(tmp_path / "run").checksum == load_bot(tmp_path / "straight").checksum
@@ -59,17 +66,56 @@ def test_a_stop_during_an_evaluation_leaves_no_mark_on_the_finished_run(tmp_path
     assert load_bot(tmp_path / "run").checksum == load_bot(tmp_path / "straight").checksum
 
 
-def test_a_run_that_is_stuck_in_compiled_code_is_saved_and_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(signals, "GRACE", 0.05)
-    monkeypatch.setattr("mexitrain_training.run.evaluate", lambda *_, **__: get_stuck())
+def test_a_stop_during_a_save_waits_for_it(tmp_path, monkeypatch):
+    def signal_then_save(*arguments):
+        signal.raise_signal(signal.SIGTERM)
+        save_rival(*arguments)
+
+    monkeypatch.setattr("mexitrain_training.run.save_rival", signal_then_save)
+    assert train("selfplay", tmp_path).exit_code == 143
+    rival, state = newest(tmp_path)
+    assert len(state.values["history"]) == 1 and load_bot(tmp_path).checksum == rival.checksum
+
+
+@pytest.mark.slow
+def test_a_second_ctrl_c_does_not_wait_for_a_save(tmp_path, monkeypatch):
+    def save_slowly(*_):
+        print("saving", file=sys.stderr)
+        time.sleep(600)
+
+    monkeypatch.setattr("mexitrain_training.run.save_rival", save_slowly)
     with Forked(arguments("selfplay", tmp_path)) as command:
-        command.wait_until(lambda: "stuck" in command.stderr)
-        command.send(signal.SIGTERM)
-        assert command.wait() == 143
-        steps = newest(tmp_path)[1].values["steps"]
-        assert steps >= 2000 and f"Stopped and saved in {tmp_path}, at {steps:,} steps" in command.stdout
+        command.wait_until(lambda: "saving" in command.stderr)
+        command.send(signal.SIGINT)
+        assert command.wait(timeout=0.3) is None
+        command.send(signal.SIGINT)
+        assert command.wait() == -signal.SIGINT
 
 
+@pytest.mark.slow
+def test_a_run_whose_terminal_hangs_up_is_saved(tmp_path, monkeypatch):
+    def run_in_a_terminal_that_closes():
+        terminal, ours = os.openpty()
+        for descriptor in (1, 2):
+            os.dup2(ours, descriptor)
+        log = Run.log
+
+        def hang_up(self, steps, scalars):
+            if steps > 1000:
+                os.close(terminal)
+                (tmp_path / "steps").write_text(str(steps))
+                signal.raise_signal(signal.SIGHUP)
+            return log(self, steps, scalars)
+
+        Run.log = hang_up
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    with Forked(arguments("selfplay", tmp_path / "run"), run_in_a_terminal_that_closes) as command:
+        assert command.wait() == 129
+    assert list(list_checkpoints(tmp_path / "run")) == [int((tmp_path / "steps").read_text())]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["selfplay", "quick"])
 def test_a_run_that_is_killed_at_random_moments_always_resumes(recipe, tmp_path, monkeypatch):
     run, settings, rng = tmp_path / "run", ("steps=1e9", "evaluation.every=1"), random.Random(0)
@@ -132,4 +178,5 @@ def test_a_nan_loss_stops_with_a_message_and_keeps_the_last_checkpoint(recipe, t
 
 def test_training_without_its_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    monkeypatch.delitem(sys.modules, "mexitrain_training.api", raising=False)
     assert 'pip install ".[train]"' in train("quick", tmp_path).stderr

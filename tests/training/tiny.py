@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from mexitrain_env.bots.model_file import read_checkpoint
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.cli.main import main
+from mexitrain_training.config import load_recipe, parse_override
 from mexitrain_training.run import Run
 
 _SHARED = [
@@ -27,7 +28,16 @@ TINY = {
     ],
     "quick": [*_SHARED, "steps=1536", "evaluation.every=512", "sb3.games=16", "sb3.steps_per_game=16"],
 }
-TINY["mlp"] = TINY["quick"]
+TINY["mlp"], TINY["exploiter"] = TINY["quick"], TINY["selfplay"]
+
+
+def recipe_with(recipe, settings=()):
+    return load_recipe(recipe, map(parse_override, settings))
+
+
+def tiny(recipe, **more):
+    """The same settings, as `mexitrain_training.train` takes them."""
+    return dict(map(parse_override, TINY[recipe])) | more
 
 
 def arguments(recipe, out, *more):
@@ -51,10 +61,11 @@ def stop_after(monkeypatch, updates, by=signal.SIGINT):
     log, steps_so_far = Run.log, []
 
     def log_then_signal(self, steps, scalars):
-        log(self, steps, scalars)
+        metrics = log(self, steps, scalars)
         steps_so_far.append(steps)
         if len(steps_so_far) == updates:
             signal.raise_signal(by)
+        return metrics
 
     monkeypatch.setattr(Run, "log", log_then_signal)
     return steps_so_far

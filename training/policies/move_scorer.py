@@ -16,13 +16,13 @@ from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.errors import shown
 from mexitrain_env.game.checks import check_integer
 
-from ..selfplay.networks import WhitenedMLP
+from ..networks import WhitenedMLP
 from .positions import sample_views
 
-# The observations that have a row for each action, which begins with whether it is legal.
+# The observations that have a row for each action, whose first column says whether it is legal.
 WITH_ROWS = tuple(kind for kind, observer in OBSERVERS.items() if observer.columns[:1] == ("legal",))
 
-# Low enough for a softmax to give it nothing. It is finite, in half precision too, so that 0 times it is 0.
+# Low enough for a softmax to give it nothing. It is finite even in half precision, so 0 times it is 0.
 ILLEGAL_SCORE = -1e4
 
 # Mostly the default table, and enough of others that no feature is constant.
@@ -34,11 +34,17 @@ _SAMPLE = (
 
 
 class MoveScorer(nn.Module):
-    """Observations (..., size) to scores (..., actions), at any table. An illegal action scores -10,000.
+    """A torch module that scores each legal move from that move's row of the observation.
 
-    `observation` is "planner", "features" or an env's `layout`. Only the legal moves' rows go through the
-    network, whose `hidden` layers have ReLU between them. The rows are first decorrelated by a fixed map,
-    so they need no other scaling.
+    One small network is shared by all moves, so it plays at any table, and only the legal moves' rows go
+    through it. The rows are first decorrelated by a fixed map, so they need no other scaling.
+
+    Args:
+        observation: "planner", "features" or "full", or an env's `layout`.
+        hidden: The widths of the hidden layers, which have ReLU between them.
+
+    Raises:
+        MexitrainError: If the observation has no row for each move, or a width is not a positive integer.
     """
 
     def __init__(self, observation: str | Layout = "planner", hidden: Sequence[int] = (64, 64)) -> None:
@@ -48,6 +54,17 @@ class MoveScorer(nn.Module):
         self.scorer = whitened_scorer(self.observation, hidden)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        """Score every action.
+
+        Args:
+            observations: Floats of shape (..., size).
+
+        Returns:
+            Scores of shape (..., actions). An illegal action scores -10,000.
+
+        Raises:
+            MexitrainError: If the observations are of another kind than this scorer reads.
+        """
         size = int(observations.shape[-1])
         layout = layout_of_size(size, self.observation)
         if layout is None or layout.observation != self.observation:
@@ -62,13 +79,14 @@ class MoveScorer(nn.Module):
 
 
 def legal_rows(observations: torch.Tensor, layout: Layout) -> tuple[tuple[torch.Tensor, ...], torch.Tensor]:
-    """The indices of the legal actions, which are about one in twenty, and their rows."""
+    """Return the indices of the legal actions, which are about one in twenty, and their rows."""
     rows = observations[..., layout.slices["moves"]].unflatten(-1, (layout.actions, len(layout.columns)))
     places = (rows[..., 0] > 0).nonzero(as_tuple=True)
     return places, rows[places]
 
 
 def whitened_scorer(observation: str, hidden: Sequence[int]) -> WhitenedMLP:
+    """Build a scorer for an observation's rows, whitened on a fixed sample of positions."""
     if observation not in WITH_ROWS:
         raise MexitrainError(
             f"a move scorer needs an observation with a row for each move, not {shown(observation)}. "

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mexitrain_env import Rules
+from mexitrain_env import MexitrainError, Rules
 from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.compiled import CompiledBot, PackedBots
 from mexitrain_env.bots.model import Model
@@ -15,8 +16,8 @@ from mexitrain_env.core.rng import SEED_LIMIT
 from mexitrain_env.core.table import MAX_PLAYERS, TABLE, Array
 from mexitrain_env.game.rules import SETS, new_tables
 
-from ..recipe import SelfPlayRecipe
-from ..seeds import seed_for
+from ..config import SelfPlayRecipe, seed_for
+from ..opponents import Opponents
 from .rollout import LEARNER, Rounds
 
 _VARIED_TABLES = 512
@@ -27,7 +28,7 @@ _VARIED_RULES = ("double_blank_50", "knock", "opening_chain", "strict_doubles")
 
 
 def tables_of(recipe: SelfPlayRecipe) -> list[Rules]:
-    """The recipe's own table, and then the varied ones, if it asks for any."""
+    """Return the recipe's own rules, followed by the varied ones if it asks for any."""
     rng = np.random.default_rng(seed_for("tables", recipe.seed))
     tables = [recipe.rules.to_rules()]
     for _ in range(_VARIED_TABLES if recipe.selfplay.varied_tables else 0):
@@ -38,27 +39,51 @@ def tables_of(recipe: SelfPlayRecipe) -> list[Rules]:
     return tables
 
 
+def check_tables(opponents: Opponents) -> None:
+    """Raise MexitrainError if a self-play recipe's bots cannot play at all of its varied tables."""
+    recipe = opponents.recipe
+    if not (isinstance(recipe, SelfPlayRecipe) and recipe.selfplay.varied_tables):
+        return
+    try:
+        for bot in (opponents.by_name[name] for name in recipe.opponents.bots):
+            if not bot.is_compiled:
+                raise MexitrainError(
+                    f"{bot.name} runs in Python, so it trains only at the recipe's own table"
+                )
+            for rules in tables_of(recipe):
+                bot.check_table(rules)
+    except MexitrainError as error:
+        raise MexitrainError(f"opponents.bots: {error}. Set selfplay.varied_tables = 0") from None
+
+
 class Matchmaker:
-    """Holds the learner's past snapshots and the bots, and draws each update's rounds."""
+    """Holds the players of the next rollout, and draws its rounds.
+
+    Args:
+        recipe: The recipe.
+        bots: The players that its `opponents.bots` names.
+    """
+
+    learner: Model  # the policy that plays the next rollout
 
     def __init__(self, recipe: SelfPlayRecipe, bots: Sequence[Bot]) -> None:
-        """`bots` are those that the recipe's `opponents.bots` names."""
-        self._recipe = recipe
+        self._recipe, self._bots = recipe, bots
         self._tables = np.concatenate([new_tables(rules, 1) for rules in tables_of(recipe)], dtype=TABLE)
-        self._bots = bots
         self._snapshots: list[Model] = []
 
-    def remember(self, learner: Model, update: int) -> None:
-        settings = self._recipe.selfplay
+    def set_learner(self, learner: Model, update: int) -> None:
+        """Set the policy that plays an update's rollout, and keep it as a snapshot if one is due."""
+        self.learner, settings = learner, self._recipe.selfplay
         if self._recipe.opponents.snapshots and update % settings.snapshot_every == 0:
             self._snapshots = [*self._snapshots, learner][-settings.snapshots_kept :]
 
-    def roster(self, learner: Model) -> PackedBots:
-        return PackedBots(
-            [*(CompiledBot("learner", rival) for rival in (learner, *self._snapshots)), *self._bots]
-        )
+    def players(self) -> PackedBots:
+        """Return the players that the line-ups refer to: the learner, its snapshots, and the bots."""
+        learners = [CompiledBot("learner", rival) for rival in (self.learner, *self._snapshots)]
+        return PackedBots([*learners, *self._bots])
 
     def draw_rounds(self, count: int, seed: int) -> Rounds:
+        """Draw each round's table, line-up and deal. At least one seat is always the learner's."""
         rng, opponents = np.random.default_rng(seed), self._recipe.opponents
         picks = np.zeros(count, np.int64)
         if len(self._tables) > 1:
@@ -72,17 +97,23 @@ class Matchmaker:
         return Rounds(tables, lineups, rng.integers(SEED_LIMIT, size=count))
 
     def state_arrays(self) -> dict[str, Array]:
-        return {
-            f"snapshots.{age}.{name}": array
-            for age, snapshot in enumerate(self._snapshots)
-            for name, array in snapshot.tensors.items()
-        }
+        """Return the weights that a checkpoint must keep: the snapshots', and a learner's that lags."""
+        kept = {f"snapshots.{age}": snapshot for age, snapshot in enumerate(self._snapshots)}
+        kept |= {"behaviour": self.learner} if self._recipe.selfplay.overlap else {}
+        return {f"{key}.{name}": array for key in kept for name, array in kept[key].tensors.items()}
 
-    def load_arrays(self, arrays: Mapping[str, Array], learner: Model) -> None:
-        """Reverse `state_arrays`. Every snapshot has the learner's shape."""
-        while f"snapshots.{len(self._snapshots)}.layers.0.bias" in arrays:
-            prefixes = [
-                f"snapshots.{len(self._snapshots)}.layers.{index}" for index in range(len(learner.layers))
-            ]
-            layers = tuple((arrays[f"{prefix}.weight"], arrays[f"{prefix}.bias"]) for prefix in prefixes)
-            self._snapshots.append(dataclasses.replace(learner, layers=layers))
+    def load_arrays(self, arrays: Mapping[str, Array], newest: Model) -> None:
+        """Reverse `state_arrays`. Every stored policy has the shape of the newest."""
+
+        def stored(key: str) -> Model | None:
+            if f"{key}.layers.0.bias" not in arrays:
+                return None
+            names = [f"{key}.layers.{index}" for index in range(len(newest.layers))]
+            layers = tuple((arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in names)
+            return dataclasses.replace(newest, layers=layers)
+
+        self.learner = stored("behaviour") or newest
+        for age in itertools.count():
+            if (snapshot := stored(f"snapshots.{age}")) is None:
+                break
+            self._snapshots.append(snapshot)

@@ -1,13 +1,14 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from mexitrain_env import MexitrainError, load_bot
 from mexitrain_env.game.rules import Rules
 from mexitrain_training.cli import command
-from mexitrain_training.recipe_files import load_recipe, recipe_as_toml, shipped_recipes
+from mexitrain_training.config import recipe_as_toml, shipped_recipes
 from mexitrain_training.selfplay.matchmaking import tables_of
-from tests.training.tiny import train
+from tests.training.tiny import recipe_with, train
 
 TYPED = """trainer = "selfplay"
 steps = 1000000
@@ -27,8 +28,8 @@ def written(tmp_path, text, encoding="utf-8"):
 
 @pytest.mark.parametrize("name", shipped_recipes())
 def test_a_shipped_recipe_survives_being_written_out_and_is_in_the_help(name, tmp_path):
-    recipe = load_recipe(name)
-    assert load_recipe(written(tmp_path, recipe_as_toml(recipe))) == recipe
+    recipe = recipe_with(name)
+    assert recipe_with(written(tmp_path, recipe_as_toml(recipe))) == recipe
     assert name in command.help
 
 
@@ -46,13 +47,13 @@ def test_a_shipped_recipe_survives_being_written_out_and_is_in_the_help(name, tm
     ],
 )
 def test_a_recipe_means_the_same_however_it_is_typed(text, encoding, tmp_path):
-    recipe = load_recipe(written(tmp_path, text, encoding))
+    recipe = recipe_with(written(tmp_path, text, encoding))
     assert (recipe.trainer, recipe.steps, recipe.rules.max_pip) == ("selfplay", 10**6, 9)
-    assert recipe == load_recipe(written(tmp_path, TYPED))
+    assert recipe == recipe_with(written(tmp_path, TYPED))
 
 
 def test_overrides_reach_nested_keys_whatever_their_spelling():
-    recipe = load_recipe(
+    recipe = recipe_with(
         "selfplay", ["Steps=2e3", "rules.knock=true", "evaluation.against=greedy", "network.hidden=[8, 4]"]
     )
     assert (recipe.steps, recipe.rules.knock, recipe.evaluation.against) == (2000, True, "greedy")
@@ -87,7 +88,7 @@ def test_overrides_reach_nested_keys_whatever_their_spelling():
     ],
 )
 def test_a_bad_setting_is_refused_before_any_work(override, message, tmp_path, monkeypatch):
-    monkeypatch.setattr("mexitrain_training.launch.free_memory", lambda: 2**33)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2**33))
     result = train("selfplay", tmp_path / "run", override)
     assert result.exit_code == 1
     assert message in result.stderr
@@ -96,16 +97,16 @@ def test_a_bad_setting_is_refused_before_any_work(override, message, tmp_path, m
 
 def test_a_key_given_twice_in_two_spellings_is_refused(tmp_path):
     with pytest.raises(MexitrainError, match=r"recette.*'steps' is given twice"):
-        load_recipe(written(tmp_path, "STEPS = 5\n" + TYPED))
+        recipe_with(written(tmp_path, "STEPS = 5\n" + TYPED))
 
 
 def test_an_unknown_recipe_names_the_nearest():
     with pytest.raises(MexitrainError, match="Did you mean 'quick'"):
-        load_recipe("quik")
+        recipe_with("quik")
 
 
-def test_varied_tables_are_those_of_the_first_release():
-    tables = tables_of(load_recipe("champion"))
+def test_varied_tables_are_those_that_the_shipped_rivals_trained_at():
+    tables = tables_of(recipe_with("champion"))
     assert tables[-1] == Rules(
         players=5,
         max_pip=15,
@@ -146,8 +147,9 @@ def test_a_recipe_alone_runs_no_code(recipe, setting, said, own_bot, tmp_path):
 
 
 def test_with_trust_a_users_bot_plays_wherever_python_can(own_bot, tmp_path):
-    refusal = train("selfplay", "run", f"opponents.bots.{own_bot}=1", "--trust").stderr
-    assert "cannot take a seat in self-play" in refusal and not (tmp_path / "run").exists()
+    refusal = train("selfplay", "run", f"opponents.bots.{own_bot}=1", "selfplay.varied_tables=0.5", "--trust")
+    assert "Set selfplay.varied_tables = 0" in refusal.stderr and not (tmp_path / "run").exists()
+    assert train("selfplay", "mixed", f"opponents.bots.{own_bot}=1", "steps=1", "--trust").exit_code == 0
     result = train(
         "quick", "run", f"sb3.opponents={own_bot}", f"evaluation.against={own_bot}", "steps=1", "--trust"
     )

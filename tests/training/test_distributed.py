@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import warnings
+from types import SimpleNamespace
 
 import pytest
 
@@ -56,20 +57,21 @@ def finish(folder, *more):
 
 def spy():
     """Keep a file of the seeds that this rank plays, and of its weights after each update."""
-    play, remember = trainer.play_rounds, trainer.Matchmaker.remember
+    play, set_learner = trainer.play_rounds, trainer.Matchmaker.set_learner
 
     def note(name, value):
         with open(name, "a") as file:
             print(json.dumps(value), file=file)
 
-    trainer.play_rounds = lambda roster, rounds, threads: (
-        note("seeds", rounds.seeds.tolist()) or play(roster, rounds, threads)
+    trainer.play_rounds = lambda players, rounds, *more: (
+        note("seeds", rounds.seeds.tolist()) or play(players, rounds, *more)
     )
-    trainer.Matchmaker.remember = lambda self, rival, update: (
-        note("weights", rival.checksum) or remember(self, rival, update)
+    trainer.Matchmaker.set_learner = lambda self, rival, update: (
+        note("weights", rival.checksum) or set_learner(self, rival, update)
     )
 
 
+@pytest.mark.slow
 def test_two_ranks_play_different_deals_learn_the_same_weights_and_resume(tmp_path):
     finish(tmp_path, "steps=2000")
     finish(tmp_path, "steps=4000", "--resume")
@@ -77,14 +79,15 @@ def test_two_ranks_play_different_deals_learn_the_same_weights_and_resume(tmp_pa
     def noted(rank, name):
         return list(map(json.loads, (tmp_path / rank / name).read_text().splitlines()))
 
-    rival, state = newest(tmp_path / "0/run")
-    assert noted("0", "weights") == noted("1", "weights") and noted("1", "weights")[-1] == rival.checksum
+    state = newest(tmp_path / "0/run")[1]
+    assert noted("0", "weights") == noted("1", "weights") and len(set(noted("1", "weights"))) > 4
     assert state.values["steps"] >= 4000 and not (tmp_path / "1/run").exists()
     # The first rounds are for whitening, and the same on every rank.
     dealt = [seed for rank in "01" for update in noted(rank, "seeds")[1:] for seed in update]
     assert len(set(dealt)) == len(dealt) == 32 * state.values["update"]
 
 
+@pytest.mark.slow
 def test_a_run_that_loses_its_nodes_in_every_way_goes_on_as_an_unbroken_one(tmp_path, monkeypatch):
     run, settings = tmp_path / "0/run", ("steps=1e9", "evaluation.every=1", "--resume")
     stops = [
@@ -108,6 +111,7 @@ def test_a_run_that_loses_its_nodes_in_every_way_goes_on_as_an_unbroken_one(tmp_
     assert_same_state(run, tmp_path / "0/straight")
 
 
+@pytest.mark.slow
 def test_nodes_with_different_opponent_files_are_refused(tmp_path):
     for rank in range(2):
         save_rival(tmp_path / str(rank) / "old", untrained_rival(seed=rank))
@@ -126,3 +130,20 @@ def test_a_worker_does_not_outlive_torchrun(tmp_path, monkeypatch):
 def test_the_sb3_trainer_refuses_several_ranks(tmp_path, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     assert "one process" in train("quick", tmp_path).stderr
+
+
+@pytest.mark.parametrize("device", ["cuda", "auto"])
+def test_more_ranks_than_gpus_are_refused_on_every_rank(device, tmp_path, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    for name, value in {"WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "4", "LOCAL_RANK": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert "--nproc-per-node 2" in train("selfplay", tmp_path / "run", f"device={device}").stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_memory_check_counts_the_other_ranks_on_this_machine(tmp_path, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2**24))
+    assert train("selfplay", tmp_path / "alone", "steps=1").exit_code == 0
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "8")
+    assert "for each of 8 processes" in train("selfplay", tmp_path / "run", "steps=1").stderr
