@@ -1,12 +1,16 @@
-"""The grandmaster's gain over the champion, its time for a decision, and how well it infers hands.
+"""The grandmaster's gain over the champion, and its time for a decision.
 
-python benchmarks/grandmaster.py --against strategist --rounds 400 [--rules '{"players": 2}']
+python benchmarks/grandmaster.py --against strategist --rounds 400 [--budget N] [--rules '{"players": 2}']
 
 The gain in a round is the sum, over the moves where the grandmaster departs from the champion, of how much
-better its move is if the champion plays on from there. Each of those is measured by rollouts against the
-real rivals, in deals from a walk that starts at the real deal and keeps exactly the deals in which those
-rivals would have made their moves. The real deal is itself a fair draw from them, so every deal of the
-walk is too, however slowly it mixes: the estimate has no bias, and far less noise than a score.
+better its move is if the champion plays on from there (the performance difference lemma). Each advantage is
+measured by rollouts against the real opponents. Their deals come from a Markov chain that starts at the real
+deal and keeps exactly the deals in which those opponents would have made their moves. The real deal is
+itself a fair draw from these, so every deal of the chain is too, however slowly it mixes. The estimate
+therefore has no bias, and far less noise than a score.
+
+With --log FILE, each finished round is added to that file, and a later run with the same settings goes on
+from there. Use a new file after any change to the code.
 """
 
 from __future__ import annotations
@@ -15,93 +19,69 @@ import argparse
 import itertools
 import json
 import time
-from collections import defaultdict
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy import stats
 
-from mexitrain_env import Game, Move, Rules, View, load_bot
-from mexitrain_env.bots.search import Worlds, inferred_worlds
-from mexitrain_env.bots.search.searching import margins, play_out
-from mexitrain_env.bots.search.styles import OpponentModel
-from mexitrain_env.bots.search.worlds import MetropolisSampler
+from mexitrain_env import Game, Move, Rules, load_bot
+from mexitrain_env.bots.search import BUDGET, Grandmaster
+from mexitrain_env.bots.search.metropolis import MetropolisSampler
+from mexitrain_env.bots.search.opponent_models import OpponentModel
+from mexitrain_env.bots.search.rollouts import roll_out
+from mexitrain_env.bots.search.worlds import worlds_from
 from mexitrain_env.core.rng import fold_in
-from mexitrain_env.core.table import Array
-from mexitrain_env.encoding.beliefs import BELIEFS, form_beliefs
-from mexitrain_env.evaluation.intervals import Sample, mean_interval
 from mexitrain_env.game.notation import encode_move
 
-BATCHES_TO_JUDGE, BATCHES_TO_PREDICT, PREDICT_EVERY = 20, 24, 8
+BATCHES_TO_JUDGE = 20
 
 
-def advantage(game: Game, move: Move, over: Move, rivals: str, seed: int) -> float:
-    view, exactly = game.view(game.seat), OpponentModel(rivals, slip=float(rivals == "random"))
+def advantage(game: Game, move: Move, over: Move, against: str, seed: int) -> float:
+    """Estimate how many pips better one move is than another, against the real opponents."""
+    exact = OpponentModel(against, epsilon=float(against == "random"))
+    batches = worlds_from(MetropolisSampler(game, game.seat, (exact,), seed), game.view(game.seat))
     moves = np.array([encode_move(move), encode_move(over)])
-    batches = itertools.islice(
-        MetropolisSampler(view, game, (exactly,), seed, np.inf).batches(), BATCHES_TO_JUDGE
-    )
-    scores = [
-        play_out(worlds, moves, fold_in(seed, index), np.inf)[0] for index, worlds in enumerate(batches)
+    margins = [
+        roll_out(worlds, moves, fold_in(seed, index))[0]
+        for index, worlds in enumerate(itertools.islice(batches, BATCHES_TO_JUDGE))
     ]
-    ours, theirs = margins(np.concatenate(scores), view.seat).mean(axis=0)
-    return ours - theirs
+    ours, theirs = np.concatenate(margins).mean(axis=0)
+    return float(ours - theirs)
 
 
-def log_losses(game: Game, view: View) -> tuple[float, float]:
-    """Of "this rival holds this number", in nats: by the champion's beliefs, and by inference."""
-    beliefs = np.zeros(1, BELIEFS)
-    form_beliefs(view.state.table, view.state.hand, beliefs[0])
-    batches: list[Worlds] = list(itertools.islice(inferred_worlds(view), BATCHES_TO_PREDICT))
-    inferred = np.average([worlds.holds() for worlds in batches], axis=0, weights=list(map(len, batches)))
-    truth, rivals = game.state.hands != 0, np.arange(view.rules.players) != view.seat
-
-    def loss(chances: Array) -> float:
-        return -np.log(np.where(truth, chances, 1 - chances).clip(0.005, 1))[rivals].mean()
-
-    return loss(beliefs["holds"][0, : truth.shape[0], : truth.shape[1]]), loss(inferred)
-
-
-def play_round(rules: Rules, against: str, seed: int, index: int) -> dict[str, list[float]]:
-    """Every engine, and every place in the playing order, comes up equally often."""
-    game = Game(rules, fold_in(seed, index), only_round=index % rules.round_count)
-    seat = (game.round + index) % rules.players
-    grandmaster, champion, rival = (load_bot(name, index) for name in ("grandmaster", "champion", against))
-    found: dict[str, list[float]] = defaultdict(list)
+def play_round(index: int, rules: dict[str, Any], against: str, budget: int, seed: int) -> dict[str, Any]:
+    """Play one round. Every engine, and every place in the playing order, comes up equally often."""
+    table = Rules.from_dict(rules)
+    game = Game(table, fold_in(seed, index), only_round=index % table.round_count)
+    seat, grandmaster = (game.round + index) % table.players, Grandmaster(seed=index, budget=budget)
+    champion, opponent = load_bot("champion"), load_bot(against, index)
+    seconds: list[float] = []
+    advantages = []
     while not game.over:
         view = game.view(game.seat)
         if game.seat != seat or len(view.legal_moves()) == 1:
-            game.play(rival.choose(view))
+            game.play(opponent.choose(view))
             continue
         start = time.process_time()
         move = grandmaster.choose(view)
-        found["seconds"].append(time.process_time() - start)
+        seconds.append(time.process_time() - start)
         if move != (usual := champion.choose(view)):
-            rng_key = fold_in(fold_in(seed + 1, index), len(found["seconds"]))
-            found["advantages"].append(advantage(game, move, usual, against, rng_key))
-        if (index + len(found["seconds"])) % PREDICT_EVERY == 0:
-            before, after = log_losses(game, view)
-            found["present"].append(before)
-            found["inferred"].append(after)
+            rng_key = fold_in(fold_in(seed + 1, index), len(seconds))
+            advantages.append(advantage(game, move, usual, against, rng_key))
         game.play(move)
-    return found
+    return {"seconds": seconds, "advantages": advantages}
 
 
-def interval(values: Array, digits: int) -> str:
-    mean = mean_interval(Sample(len(values), values.mean(), values.var(ddof=1)), -np.inf, np.inf)
-    return f"{mean.value:+.{digits}f} ± {mean.half_width:.{digits}f}"
-
-
-def summary(rounds: list[dict[str, list[float]]]) -> str:
-    every = {
-        key: np.concatenate([found[key] for found in rounds]) for key in ("seconds", "present", "inferred")
-    }
-    gains = np.array([sum(found["advantages"]) for found in rounds])
-    saved = np.array([np.mean(f["present"]) - np.mean(f["inferred"]) for f in rounds if f["present"]])
-    changed = sum(len(found["advantages"]) for found in rounds) / len(every["seconds"])
+def summary(rounds: list[dict[str, Any]]) -> str:
+    """Give the gain with its 95% Student interval, and the CPU time of the decisions."""
+    gains = [sum(one["advantages"]) for one in rounds]
+    seconds = np.concatenate([one["seconds"] for one in rounds])
+    changed = sum(len(one["advantages"]) for one in rounds) / len(seconds)
     return (
-        f"{len(rounds)} rounds: gain {interval(gains, 2)} pips a round; changed {changed:.0%} of "
-        f"{len(every['seconds'])} choices, in {every['seconds'].mean() * 1e3:.0f} ms each and "
-        f"{every['seconds'].max() * 1e3:.0f} at most; log loss {every['present'].mean():.3f} to "
-        f"{every['inferred'].mean():.3f}, saving {interval(saved, 3)}"
+        f"{len(rounds)} rounds: gain {np.mean(gains):+.2f} ± "
+        f"{stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains):.2f} pips a round; changed {changed:.0%} of "
+        f"{len(seconds)} choices, in {seconds.mean() * 1e3:.0f} ms each and {seconds.max() * 1e3:.0f} at most"
     )
 
 
@@ -113,16 +93,25 @@ def main() -> None:
         "--against", default="strategist", choices=["random", "greedy", "strategist", "champion"]
     )
     parser.add_argument("--rounds", type=int, default=400)
+    parser.add_argument("--budget", type=int, default=BUDGET)
     parser.add_argument("--rules", type=json.loads, default={}, help="as JSON")
     parser.add_argument("--seed", type=int, default=1, help="the search was tuned on seeds from 1000 up")
-    options = parser.parse_args()
-    rules, rounds = Rules.from_dict(options.rules), []
-    log_losses(warm_up := Game(rules, 0), warm_up.view(warm_up.seat))
-    load_bot("grandmaster").rank(warm_up.view(warm_up.seat))
-    for index in range(options.rounds):
-        rounds.append(play_round(rules, options.against, options.seed, index))
-        if len(rounds) % 25 == 0 or len(rounds) == options.rounds:
+    parser.add_argument("--log", type=Path, metavar="FILE", help="keep the rounds here, to resume from")
+    settings = vars(parser.parse_args())
+    count, log = settings.pop("rounds"), settings.pop("log")
+
+    lines = log.read_text().splitlines() if log and log.exists() else []
+    rounds = [one for one in map(json.loads, lines) if one["settings"] == settings]
+    if len(rounds) < count:
+        play_round(0, **settings | {"budget": 2000})  # Compile the kernels before anything is timed.
+    while len(rounds) < count:
+        rounds.append({"settings": settings, **play_round(len(rounds), **settings)})
+        if log:
+            with log.open("a") as file:
+                print(json.dumps(rounds[-1]), file=file)
+        if len(rounds) % 25 == 0 and len(rounds) < count:
             print(summary(rounds), flush=True)
+    print(summary(rounds))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fit the grandmaster's small copy of the champion, and replace its weights.
+"""Distil the champion into the grandmaster's small network, and replace that network's weights.
 
 python -m mexitrain_training.understudy
 """
@@ -13,18 +13,18 @@ from safetensors.torch import save_file
 from torch import nn
 
 from mexitrain_env import Game, Rules, View, load_bot
-from mexitrain_env.bots.search import understudy
-from mexitrain_env.bots.search.understudy import HIDDEN, MOVE_WIDTH, SITUATION_WIDTH
+from mexitrain_env.bots.search import distilled
+from mexitrain_env.bots.search.distilled import HIDDEN, MOVE_WIDTH, SITUATION_WIDTH
 from mexitrain_env.core.table import Array
 from mexitrain_env.game.notation import encode_move
 from mexitrain_env.game.rules import HOUSE_RULES
 
-DECISIONS, HELD_OUT, EPOCHS, BATCH, MOST_MOVES = 200_000, 10_000, 14, 512, 8
-SEED = 7_000_000  # The first deal's. No benchmark uses these.
+DECISIONS, HELD_OUT, EPOCHS, BATCH, MAX_MOVES = 200_000, 10_000, 14, 512, 8
+SEED = 7_000_000  # of the first deal. No benchmark uses these seeds.
 
 
 def champions_decisions() -> Iterator[tuple[View, int]]:
-    """Views with a choice, and the place of the champion's move, from rounds that champions play."""
+    """Yield each view with a choice, and the index of the champion's move, from rounds among champions."""
     champion, rng = load_bot("champion"), np.random.default_rng(SEED)
     for seed in range(SEED, 2 * SEED):
         rules = Rules()
@@ -37,23 +37,25 @@ def champions_decisions() -> Iterator[tuple[View, int]]:
             if len(moves) > 1:
                 view = game.view(game.seat)
                 choice = moves.index(champion.choose(view))
-                if len(moves) <= MOST_MOVES:
+                if len(moves) <= MAX_MOVES:
                     yield view, choice
             game.play(moves[choice])
 
 
 def examples() -> list[torch.Tensor]:
-    """For each decision: its inputs, how many moves it has, and the champion's."""
-    inputs = np.zeros((DECISIONS, SITUATION_WIDTH + MOST_MOVES * MOVE_WIDTH), np.float32)
+    """Return each decision's inputs, its number of legal moves, and the index of the champion's move."""
+    inputs = np.zeros((DECISIONS, SITUATION_WIDTH + MAX_MOVES * MOVE_WIDTH), np.float32)
     counts, choices = np.zeros((2, DECISIONS), np.int64)
     for row, (view, choice) in zip(range(DECISIONS), champions_decisions(), strict=False):
         moves: Array = np.array([encode_move(move) for move in view.legal_moves()], np.int64)
-        understudy.describe_briefly(view.state.table, view.state.hand, moves, inputs[row])
+        distilled.write_inputs(view.state.table, view.state.hand, moves, inputs[row])
         counts[row], choices[row] = len(moves), choice
     return [torch.from_numpy(array) for array in (inputs, counts, choices)]
 
 
 class Network(nn.Module):
+    """The distilled policy in torch: one hidden layer that scores each legal move."""
+
     def __init__(self) -> None:
         super().__init__()
         self.situation = nn.Linear(SITUATION_WIDTH, HIDDEN)
@@ -61,13 +63,15 @@ class Network(nn.Module):
         self.output = nn.Linear(HIDDEN, 1, bias=False)
 
     def forward(self, inputs: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
-        moves = inputs[:, SITUATION_WIDTH:].unflatten(1, (MOST_MOVES, MOVE_WIDTH))
+        """Return the logits, which are -inf past each decision's legal moves."""
+        moves = inputs[:, SITUATION_WIDTH:].unflatten(1, (MAX_MOVES, MOVE_WIDTH))
         hidden = self.situation(inputs[:, None, :SITUATION_WIDTH]) + self.move(moves)
         scores = self.output(hidden.relu()).squeeze(2)
-        return scores.masked_fill(torch.arange(MOST_MOVES) >= counts[:, None], -torch.inf)
+        return scores.masked_fill(torch.arange(MAX_MOVES) >= counts[:, None], -torch.inf)
 
 
 def main() -> None:
+    """Train by behaviour cloning, report the agreement on held-out decisions, and save the weights."""
     torch.manual_seed(SEED)
     torch.set_num_threads(1)
     inputs, counts, choices = examples()
@@ -92,7 +96,7 @@ def main() -> None:
     tensors = {name: getattr(network, name).weight.T for name in ("situation", "move", "output")}
     tensors["biases"] = network.situation.bias
     save_file(
-        {name: tensor.detach().contiguous() for name, tensor in tensors.items()}, understudy.WEIGHTS_FILE
+        {name: tensor.detach().contiguous() for name, tensor in tensors.items()}, distilled.WEIGHTS_FILE
     )
 
 

@@ -1,7 +1,7 @@
-"""Inference of the hidden tiles, and search over them. The grandmaster is the two together."""
+"""Inference of the hidden tiles, and Monte Carlo search over determinizations. The grandmaster uses both."""
 
 from .grandmaster import Grandmaster
-from .searching import BUDGET, MAX_BUDGET, Candidate, search
+from .monte_carlo import BUDGET, MAX_BUDGET, Candidate, search
 from .worlds import Worlds, inferred_worlds, uniform_worlds
 
 __all__ = [

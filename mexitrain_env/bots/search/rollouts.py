@@ -1,4 +1,4 @@
-"""Playing a round out from each of some moves, with the same luck for all of them."""
+"""Rollouts to the end of the round, with common random numbers for the moves that are compared."""
 
 from __future__ import annotations
 
@@ -10,29 +10,50 @@ from ...core.legal import legal_moves
 from ...core.rng import fold_in, randint
 from ...core.table import MAX_MOVES, MAX_PLAYERS, MAX_TILES, OVER, TABLE, Array, Record, is_play, make_tile
 from ...core.turn import apply_move
-from .styles import WORK_OF_A_MOVE, likeliest_move, work_of
+from ...game.rules import new_arrays
+from .opponent_models import WORK_OF_A_MOVE, pack_models, rollout_move, work_of
+from .worlds import Worlds
 
 _TAKEN = -1
 
 
+def roll_out(worlds: Worlds, moves: Array, seed: int, max_work: float = np.inf) -> tuple[Array, float]:
+    """Make each move in each world, and play the round to its end, with the champion in the view's seat.
+
+    Args:
+        worlds: The hands, and the model that each opponent follows.
+        moves: Legal moves of the view's seat, as kernel integers.
+        seed: The seed of the boneyard's order and of the opponents' random moves.
+        max_work: The work after which the remaining worlds are left out.
+
+    Returns:
+        The seat's margins, of shape (worlds finished, moves), and the work that was done.
+    """
+    view, players = worlds.view, worlds.view.rules.players
+    _, hands, decks = new_arrays(view.rules, 1)
+    scores = np.empty((len(worlds), len(moves), players))
+    count, work = _roll_out_all(
+        view.state.tables, worlds.hand_bits, worlds.seat_models, *pack_models(worlds.models),
+        moves, seed, max_work, hands[0], decks[0], scores,
+    )  # fmt: skip
+    return (scores[:count].sum(axis=2) - players * scores[:count, :, view.seat]) / (players - 1), work
+
+
 @kernel
-def roll_out(
+def _roll_out_all(
     tables: Array,
     worlds: Array,
-    seat_styles: Array,
-    styles: Array,
+    seat_models: Array,
+    models: Array,
     weights: Array,
     moves: Array,
     seed: int,
-    most_work: float,
+    max_work: float,
     hands: Array,
     deck: Array,
     scores: Array,
 ) -> tuple[int, float]:
-    """Fill `scores` (worlds, moves, seats), and return how many worlds the work allowed, and that work.
-
-    The mover plays on in the last of the styles. `hands` and `deck` are room to play in.
-    """
+    """Fill `scores`, and return how many worlds were finished, and the work."""
     table, order, work = stack_array(1, TABLE), stack_array(MAX_TILES, np.int64), 0.0
     for world in range(len(worlds)):
         rng_key = fold_in(seed, world)
@@ -42,9 +63,9 @@ def roll_out(
             for seat in range(len(hands)):
                 for number in range(hands.shape[1]):
                     hands[seat, number] = worlds[world, seat, number]
-            work += _play_out(
-                table[0], hands, deck, order, seat_styles[world], styles, weights, moves[index], rng_key,
-                most_work - work,
+            work += _finish_round(
+                table[0], hands, deck, order, seat_models[world], models, weights,
+                moves[index], rng_key, max_work - work,
             )  # fmt: skip
             if table[0].phase != OVER:
                 return world, work
@@ -55,6 +76,7 @@ def roll_out(
 
 @kernel
 def _shuffle_boneyard(table: Record, hands: Array, seed: int, order: Array) -> None:
+    """Write the tiles that are neither played nor held, in a random order."""
     count = 0
     for high in range(table.max_pip + 1):
         lows = (2 << high) - 1 & ~table.played[high]
@@ -69,25 +91,26 @@ def _shuffle_boneyard(table: Record, hands: Array, seed: int, order: Array) -> N
 
 
 @kernel
-def _play_out(
+def _finish_round(
     table: Record,
     hands: Array,
     deck: Array,
     order: Array,
-    seat_styles: Array,
-    styles: Array,
+    seat_models: Array,
+    models: Array,
     weights: Array,
     move: int,
     rng_key: int,
-    most_work: float,
+    max_work: float,
 ) -> float:
-    """Each seat draws from its own part of the shuffled boneyard, and runs on into the next part.
+    """Make `move`, play on until the round or the work ends, and return the work.
 
-    That is as fair as drawing from the top, and one seat's extra draw does not change the others' tiles.
+    Each seat draws from its own part of the shuffled boneyard, and runs on into the next part. That is as
+    fair as drawing from the top, and one seat's extra draw does not change the tiles that the others get.
     """
     searcher, size, work = table.seat, table.boneyard, 0.0
     boneyard, next_draws = stack_array(MAX_TILES, np.int64), stack_array(MAX_PLAYERS, np.int64)
-    moves = stack_array(MAX_MOVES, np.int64)
+    buffer = stack_array(MAX_MOVES, np.int64)
     for place in range(size):
         boneyard[place] = order[place]
     for seat in range(table.players):
@@ -102,13 +125,14 @@ def _play_out(
         if table.boneyard < left:
             boneyard[next_draws[seat]] = _TAKEN
         work += WORK_OF_A_MOVE
-        if table.phase == OVER or work > most_work:
+        if table.phase == OVER or work > max_work:
             return work
-        hand = hands[table.seat]
-        count = legal_moves(table, hand, moves)
+
+        seat, hand = table.seat, hands[table.seat]
+        moves = buffer[: legal_moves(table, hand, buffer)]
         move = moves[0]
-        if count > 1:
-            style = styles[len(styles) - 1 if table.seat == searcher else seat_styles[table.seat]]
-            work += work_of(style, table, hand, count)
-            moment = table.turn * MAX_TILES + table.hand_sizes[table.seat]
-            move = likeliest_move(style, weights, table, hand, moves[:count], fold_in(rng_key, moment))
+        if len(moves) > 1:
+            model = models[len(models) - 1 if seat == searcher else seat_models[seat]]
+            key = fold_in(rng_key, table.turn * MAX_TILES + table.hand_sizes[seat])
+            move = rollout_move(model, weights, table, hand, moves, key)
+            work += work_of(model, table, hand, len(moves))

@@ -8,10 +8,18 @@ import numpy as np
 import pytest
 
 from mexitrain_env import Batch, Game, MexitrainError, Rules, View, load_bot
-from mexitrain_env.bots.search import MAX_BUDGET, Grandmaster, Worlds, inferred_worlds, search, uniform_worlds
-from mexitrain_env.bots.search.searching import margins, play_out
-from mexitrain_env.bots.search.styles import OpponentModel, bot_named
-from mexitrain_env.bots.search.tally import Tally
+from mexitrain_env.bots.search import (
+    BUDGET,
+    MAX_BUDGET,
+    Grandmaster,
+    Worlds,
+    inferred_worlds,
+    search,
+    uniform_worlds,
+)
+from mexitrain_env.bots.search.opponent_models import OpponentModel, model_bot
+from mexitrain_env.bots.search.posterior import Posterior
+from mexitrain_env.bots.search.rollouts import roll_out
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.game.notation import encode_move
 from tests.support import TABLES, TABLETOP_TABLES, positions
@@ -19,14 +27,18 @@ from tests.support import TABLES, TABLETOP_TABLES, positions
 QUICK = 25_000
 
 
-def close_calls(rules, rivals="strategist"):
+def close_calls(rules, opponents="strategist"):
     """Positions in which the champion's best two moves are close, so that there is a search."""
     champion = load_bot("champion")
     for seed in itertools.count():
-        for game in positions(rules, seed, rivals):
+        for game in positions(rules, seed, opponents):
             ranked = champion.rank(game.view(game.seat))
             if len(ranked) > 1 and ranked[0][1] - ranked[1][1] < 1:
                 yield game.clone()
+
+
+def margin(game, seat):
+    return (sum(game.totals) - game.rules.players * game.totals[seat]) / (game.rules.players - 1)
 
 
 def views(count, rules=None):
@@ -92,8 +104,8 @@ def test_it_is_a_built_in_bot_that_the_arena_seats():
     assert one.margin == two.margin
 
 
-@pytest.mark.parametrize("rules", [*TABLES, *TABLETOP_TABLES, Rules(2, 18, 94)], ids=str)
-def test_it_ranks_every_legal_move_at_any_table_however_the_rivals_play(rules):
+@pytest.mark.parametrize("rules", [*TABLES, *TABLETOP_TABLES, Rules(2, 18, 94), Rules(2, 3, 3)], ids=str)
+def test_it_ranks_every_legal_move_at_any_table_however_the_opponents_play(rules):
     game = next(itertools.islice(close_calls(rules, "random"), 4, None))
     for view in (game.view(game.seat), View.from_dict(game.view(game.seat).to_dict())):
         found = search(view, budget=QUICK)
@@ -116,15 +128,15 @@ def test_a_rollout_is_the_round_that_the_bots_would_play(rules):
             (OpponentModel("greedy"),),
             0,
         )
-        scores, _ = play_out(worlds, np.array(list(map(encode_move, moves))), 0, np.inf)
-        for move, rolled in zip(moves, scores[0].tolist(), strict=True):
+        margins, _ = roll_out(worlds, np.array(list(map(encode_move, moves))), 0)
+        for move, rolled in zip(moves, margins[0], strict=True):
             twin = game.clone()
             twin.play(move)
             while not twin.over:
                 twin.play(
-                    bot_named("champion" if twin.seat == seat else "greedy").choose(twin.view(twin.seat))
+                    model_bot("champion" if twin.seat == seat else "greedy").choose(twin.view(twin.seat))
                 )
-            assert twin.scores == [rolled]
+            assert margin(twin, seat) == pytest.approx(rolled)
 
 
 def test_rollouts_draw_as_fairly_as_a_shuffled_boneyard():
@@ -137,14 +149,14 @@ def test_rollouts_draw_as_fairly_as_a_shuffled_boneyard():
         twin.play(move)
         while not twin.over:
             twin.play(
-                bot_named("champion" if twin.seat == seat else "understudy").choose(twin.view(twin.seat))
+                model_bot("champion" if twin.seat == seat else "distilled").choose(twin.view(twin.seat))
             )
-        played.append(twin.scores[0])
+        played.append(margin(twin, seat))
     one = Worlds.of(game.view(seat), [game])
-    many = Worlds(one.view, one._hands.repeat(6000, 0), one._seat_styles.repeat(6000, 0), one._styles, 0)
-    rolled = play_out(many, np.array([encode_move(move)]), 0, np.inf)[0][:, 0]
-    assert rolled.std(axis=0) == pytest.approx(np.std(played, axis=0), rel=0.15)
-    assert (abs(rolled.mean(axis=0) - np.mean(played, axis=0)) < 3.5 * rolled.std(axis=0) / 600**0.5).all()
+    many = Worlds(one.view, one.hand_bits.repeat(6000, 0), one.seat_models.repeat(6000, 0), one.models, 0)
+    rolled = roll_out(many, np.array([encode_move(move)]), 0)[0][:, 0]
+    assert rolled.std() == pytest.approx(np.std(played), rel=0.15)
+    assert abs(rolled.mean() - np.mean(played)) < 3.5 * rolled.std() / 600**0.5
 
 
 def test_a_sampler_that_knows_the_hands_overrules_the_champion_only_for_the_better():
@@ -153,19 +165,18 @@ def test_a_sampler_that_knows_the_hands_overrules_the_champion_only_for_the_bett
         view = game.view(game.seat)
         worlds, usual = Worlds.of(view, [game] * 40), load_bot("champion").choose(view)
         best = search(view, lambda _view, _seed, known=worlds: itertools.repeat(known, 20))[0]
-        scores, _ = play_out(worlds, np.array([encode_move(best.move), encode_move(usual)]), 0, np.inf)
-        ours, theirs = margins(scores, view.seat)[0]
+        ours, theirs = roll_out(worlds, np.array([encode_move(best.move), encode_move(usual)]), 0)[0][0]
         assert ours > theirs or best.move == usual
         overruled += best.move != usual
     assert overruled
 
 
-def test_worlds_go_only_to_moves_that_are_still_close():
-    tally = Tally(Game(seed=0).view(0), np.array([0.0, -0.1, -0.2, -30.0]))
-    close = tally.still_close(np.arange(4), 0.0)
+def test_worlds_go_only_to_moves_that_are_worth_measuring():
+    posterior = Posterior(Game(seed=0).view(0), np.array([0.0, -0.1, -0.2, -30.0]))
+    close = posterior.worth_measuring(np.arange(4), 0.0)
     assert close.tolist() == [0, 1, 2]
-    tally.add(close, np.tile([[0.0, 20, 5], [0, -20, -35]], (200, 1)))
-    assert tally.still_close(close, 0.1).tolist() == [0, 1]
+    posterior.update(close, np.tile([[0.0, 20, 5], [0, -20, -35]], (200, 1)))
+    assert posterior.worth_measuring(close, 0.1).tolist() == [0, 1]
 
 
 def test_with_no_evidence_it_plays_as_the_champion():
@@ -176,7 +187,7 @@ def test_with_no_evidence_it_plays_as_the_champion():
             ]
 
 
-def test_the_understudy_makes_most_of_the_champions_moves():
+def test_the_distilled_policy_makes_most_of_the_champions_moves():
     asked = [
         g.view(g.seat)
         for seed in range(8)
@@ -184,7 +195,7 @@ def test_the_understudy_makes_most_of_the_champions_moves():
         if len(g.legal_moves()) > 1
     ]
     assert (
-        np.mean([bot_named("understudy").choose(v) == bot_named("champion").choose(v) for v in asked]) > 0.78
+        np.mean([model_bot("distilled").choose(v) == model_bot("champion").choose(v) for v in asked]) > 0.78
     )
 
 
@@ -219,6 +230,15 @@ def test_a_budget_outside_the_limits_is_refused(budget):
     for use in (Grandmaster, lambda budget: search(Game(seed=0).view(0), budget=budget)):
         with pytest.raises(MexitrainError, match=f"budget must be a whole number from 1 to {MAX_BUDGET}"):
             use(budget=budget)
+
+
+def test_a_name_sets_the_budget_and_results_record_it():
+    assert load_bot("grandmaster:budget=2000").budget == 2000
+    result = evaluate("grandmaster:budget=2000", "random", rules=Rules(2, 6, rounds=1), matches=2)
+    assert result.bot.name == "grandmaster:budget=2000"
+    assert load_bot("grandmaster").settings == {"budget": BUDGET}
+    with pytest.raises(MexitrainError, match="budget must be"):
+        load_bot(f"grandmaster:budget={MAX_BUDGET + 1}")
 
 
 def test_a_sampler_must_give_worlds_for_the_view():

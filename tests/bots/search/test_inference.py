@@ -7,21 +7,21 @@ import pytest
 
 from mexitrain_env import Game, IllegalMove, MexitrainError, Rules, Tile, View
 from mexitrain_env.bots.search import Worlds, inferred_worlds, uniform_worlds
-from mexitrain_env.bots.search.styles import STYLES, bot_named
-from mexitrain_env.bots.search.trail import trail_of
-from mexitrain_env.bots.search.walk import INDEPENDENCE
-from mexitrain_env.bots.search.worlds import MetropolisSampler
+from mexitrain_env.bots.search.metropolis import CONCENTRATION, MetropolisSampler
+from mexitrain_env.bots.search.opponent_models import MODELS, model_bot
+from mexitrain_env.bots.search.trace import trace_of
+from mexitrain_env.bots.search.worlds import worlds_from
 from mexitrain_env.game.deals import tiles_of
 from tests.support import TABLETOP_TABLES, positions
 
 
-def chance_in_style(style, view, move):
-    ranked = bot_named(style.bot).rank(view)
+def chance_in_model(model, view, move):
+    ranked = model_bot(model.bot).rank(view)
     chance = float(ranked[0][0] == move)
-    if style.temperature:
-        weights = {other: math.exp((score - ranked[0][1]) / style.temperature) for other, score in ranked}
+    if model.temperature:
+        weights = {other: math.exp((score - ranked[0][1]) / model.temperature) for other, score in ranked}
         chance = weights[move] / sum(weights.values())
-    return (1 - style.slip) * chance + style.slip / len(ranked)
+    return (1 - model.epsilon) * chance + model.epsilon / len(ranked)
 
 
 def every_deal(game):
@@ -41,10 +41,10 @@ def every_deal(game):
 
 
 def exact_posterior(game):
-    """Of the two rivals' hands, and of their styles, by playing every deal in a Game."""
-    priors = np.array([style.prior for style in STYLES])
-    pairs = priors[:, None] * (INDEPENDENCE * priors + np.eye(len(STYLES)))
-    hands, styles = collections.Counter(), np.zeros_like(pairs)
+    """Of the two opponents' hands, and of their models, by playing every deal in a Game."""
+    priors = np.array([model.prior for model in MODELS])
+    pairs = priors[:, None] * (CONCENTRATION * priors + np.eye(len(MODELS)))
+    hands, models = collections.Counter(), np.zeros_like(pairs)
     for deal in every_deal(game):
         again, choices = Game(game.rules, deals=[deal], only_round=game.round), []
         try:
@@ -54,13 +54,13 @@ def exact_posterior(game):
                 again.play(move)
         except IllegalMove:
             continue
-        fits = np.ones((3, len(STYLES)))
+        fits = np.ones((3, len(MODELS)))
         for view, move in choices:
-            fits[view.seat] *= [chance_in_style(style, view, move) for style in STYLES]
+            fits[view.seat] *= [chance_in_model(model, view, move) for model in MODELS]
         weights = pairs * np.outer(fits[1], fits[2])
         hands[tuple(again.hand(1)), tuple(again.hand(2))] += weights.sum()
-        styles += weights
-    return {key: weight / styles.sum() for key, weight in hands.items()}, styles / styles.sum()
+        models += weights
+    return {key: weight / models.sum() for key, weight in hands.items()}, models / models.sum()
 
 
 def distance(exact, batches):
@@ -73,7 +73,7 @@ def distance(exact, batches):
 
 
 def small_position(hand_size, boneyard, draws):
-    """One in which the rivals have drawn so often, and can hold the unseen tiles in about a hundred ways."""
+    """Find one where the opponents have drawn so often, and have about a hundred possible hands."""
     for seed in itertools.count():
         for game in positions(Rules(3, 6, hand_size), seed, "strategist"):
             view = game.view(0)
@@ -88,30 +88,30 @@ def small_position(hand_size, boneyard, draws):
 def test_the_sampler_agrees_with_exact_enumeration(size):
     game = small_position(*size)
     view = game.view(0)
-    hands, styles = exact_posterior(game)
-    walker = MetropolisSampler(view, view.sample_game(0), STYLES, 0, math.inf)
-    walker.settle()
-    batches = list(itertools.islice(walker.batches(stride=60), 200))
+    hands, models = exact_posterior(game)
+    sampler = MetropolisSampler(view.sample_game(0), 0, MODELS, 0)
+    sampler.burn_in()
+    batches = [Worlds(view, *sampler.sample(64, thinning=200)[:2], MODELS, 0) for _ in range(200)]
     assert distance(hands, batches) < 0.06
     assert distance(hands, itertools.islice(uniform_worlds(view), 10)) > 0.5
-    sampled = np.concatenate([worlds._seat_styles for worlds in batches])
-    shares = np.histogram2d(sampled[:, 1], sampled[:, 2], np.arange(len(STYLES) + 1))[0] / len(sampled)
-    assert abs(shares - styles).sum() / 2 < 0.04
+    sampled = np.concatenate([worlds.seat_models for worlds in batches])
+    shares = np.histogram2d(sampled[:, 1], sampled[:, 2], np.arange(len(MODELS) + 1))[0] / len(sampled)
+    assert abs(shares - models).sum() / 2 < 0.04
 
 
 @pytest.mark.parametrize(
     "rules", [Rules(), Rules(2, 6, knock=True, opening_chain=True), *TABLETOP_TABLES], ids=str
 )
-def test_every_deal_of_the_walk_replays_to_the_view(rules):
-    """The rivals are random, whom no skilled style expects."""
+def test_every_deal_of_the_chain_replays_to_the_view(rules):
+    """The opponents are random, whom no skilled model expects."""
     for game in itertools.islice(positions(rules, 5, "random"), 3, None, 23):
         view = game.view(1)
         start = view.sample_game(0)
-        walker = MetropolisSampler(view, start, STYLES, 0, 3000.0)
-        before = trail_of(start, view.seat)
-        worlds = next(walker.batches(stride=1))
+        sampler = MetropolisSampler(start, view.seat, MODELS, 0, 3000.0)
+        before = trace_of(start, view.seat)
+        worlds = next(worlds_from(sampler, view))
         moved = dict(
-            zip(before.tiles["code"], before.tiles["code"][walker._trail.places["tile"]], strict=True)
+            zip(before.tiles["code"], before.tiles["code"][sampler.trace.places["tile"]], strict=True)
         )
         deck = np.array([moved.get(code, code) for code in start.state.deck], np.int16)
         again = Game(rules, deals=[tiles_of(deck.tobytes())], only_round=game.round)

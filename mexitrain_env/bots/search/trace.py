@@ -1,8 +1,9 @@
-"""What a round's history says for certain about the hidden tiles, found by playing it again.
+"""What a round's history shows for certain about the hidden tiles, found by replaying it.
 
-A *place* is where a hidden tile came to lie: in a rival's hand, since the deal or since some draw, or
-still in the boneyard. A deal puts one tile in each place. A tile that a rival has played is hidden
-too, as nobody saw when it was drawn. Times count the round's moves.
+A *place* is a position that one hidden tile occupies: in an opponent's hand since the deal, in an
+opponent's hand since a certain draw, or still in the boneyard. A determinization puts one tile in each
+place. A tile that an opponent has played has a place too, because nobody saw when it was drawn.
+A *time* is the index of a move in the round.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ PLACE = np.dtype(
 TILE = np.dtype(
     [
         ("code", "i4"),
-        ("numbers", "i4"),
+        ("numbers", "i4"),  # one bit for each of its numbers
         ("played_by", "i4"),
         ("earliest", "i4"),  # If it was played, it was held since a time in this range.
         ("latest", "i4"),
@@ -49,27 +50,29 @@ STEP = np.dtype(
 )
 
 
-class Trail(NamedTuple):
-    steps: Array
-    last_steps: Array  # each seat's
-    places: Array  # the boneyard's come last
-    tiles: Array
+class Trace(NamedTuple):
+    """A replayed round, with one assignment of the hidden tiles to their places."""
+
+    steps: Array  # a STEP for each move
+    last_steps: Array  # the time of each seat's last move
+    places: Array  # PLACE records, with those of the boneyard last
+    tiles: Array  # TILE records
     hands: Array  # as they are now, with the tiles in these places
 
 
-def trail_of(game: Game, seat: int) -> Trail:
-    """The trail that `seat` sees, with the tiles where this game has them."""
+def trace_of(game: Game, seat: int) -> Trace:
+    """Replay the round as `seat` saw it, and put the hidden tiles where this game has them."""
     moves = np.array(game.view(seat).state.moves, np.int64)
     steps, last_steps = np.zeros(len(moves), STEP), np.full(MAX_PLAYERS, NOTHING, np.int64)
     places, tiles = np.zeros(len(game.state.deck), PLACE), np.zeros(len(game.state.deck), TILE)
-    trail = Trail(steps, last_steps, places, tiles, game.state.hands.copy())
-    count = _replay(game.state.tables.copy(), game.state.deck, moves, seat, *trail)
-    return trail._replace(places=places[:count], tiles=tiles[:count])
+    trace = Trace(steps, last_steps, places, tiles, game.state.hands.copy())
+    count = _replay(game.state.tables.copy(), game.state.deck, moves, seat, *trace)
+    return trace._replace(places=places[:count], tiles=tiles[:count])
 
 
 @kernel
 def fits(tile: Record, place: Record) -> bool:
-    """Would every move of the round still be legal, as far as this tile goes?"""
+    """Return whether every move of the round stays legal with this tile in this place."""
     if tile.played_by == NOBODY:
         return tile.numbers & place.lacked == 0
     return place.owner == tile.played_by and tile.earliest <= place.since <= tile.latest
@@ -125,6 +128,7 @@ def _add_place(places: Array, tiles: Array, count: int, owner: int, since: int, 
 
 @kernel
 def _note_play(steps: Array, time: int, tiles: Array) -> None:
+    """Record who played a tile, and between which times that seat can have received it."""
     numbers, last_lacked = _numbers_of(steps[time].move), steps[time].before
     while last_lacked != NOTHING and steps[last_lacked].lacked & numbers == 0:
         last_lacked = steps[last_lacked].before

@@ -1,6 +1,6 @@
-"""A small copy of the champion, for the thousands of imagined hands that inference has to judge.
+"""A small network distilled from the champion, for the many thousands of moves that a search simulates.
 
-It searches for one chain a decision, where the champion searches for several a move.
+It runs one chain search for each decision, where the champion runs several for each legal move.
 `python -m mexitrain_training.understudy` fits its weights to the champion's choices.
 """
 
@@ -34,7 +34,7 @@ from ...encoding.beliefs import leading_rival, unseen_with
 from ...encoding.chain import CHAIN, PATIENT, TILE_WORTH, find_chain, find_spares
 from ..compiled import SCORER, CompiledBot
 
-WEIGHTS_FILE = Path(__file__).with_name("understudy.safetensors")
+WEIGHTS_FILE = Path(__file__).with_name("distilled.safetensors")
 
 _SITUATION_NAMES = """tiles chain_tiles chain_pips spare_tiles no_spares fitting_spares leader_tiles urgency
     turns_short own_open must_cover opening boneyard_low""".split()  # noqa: SIM905
@@ -49,12 +49,15 @@ SITUATION_WIDTH, MOVE_WIDTH, HIDDEN = len(_SITUATION_NAMES), len(_MOVE_NAMES), L
 _MAX_INPUTS = SITUATION_WIDTH + MAX_MOVES * MOVE_WIDTH
 
 
-class Understudy(CompiledBot):
+class DistilledPolicy(CompiledBot):
+    """The distilled network, as a compiled player."""
+
     def __init__(self) -> None:
         super().__init__("strategist-v1", seed=0)
-        self.name = "understudy"
+        self.name = "distilled"
 
     def pack(self, record: Record, start: int) -> list[Array]:
+        """Point the player's record at this network, and return its weights."""
         from safetensors.numpy import load_file
 
         record["scorer"], record["network"]["start"] = SCORER.address_of(_score), start
@@ -67,13 +70,13 @@ def _score(
     player: Record, weights: Array, table: Record, hand: Array, log: Array, moves: Array, scores: Array
 ) -> None:
     inputs = stack_array(_MAX_INPUTS, np.float32)
-    describe_briefly(table, hand, moves, inputs)
+    write_inputs(table, hand, moves, inputs)
     _run_network(weights[player.network.start :], inputs, scores[: len(moves)])
 
 
 @float_kernel
 def _run_network(weights: Array, inputs: Array, scores: Array) -> None:
-    """One hidden layer, which is one strip wide. The situation's part of it serves every move."""
+    """Run the hidden layer, which is one SIMD vector wide. All moves share the situation's part of it."""
     shared, sums = stack_array(HIDDEN, np.float32), stack_array(HIDDEN, np.float32)
     copy_vector(weights, 0, shared, 0)
     for row in range(SITUATION_WIDTH):
@@ -90,8 +93,8 @@ def _run_network(weights: Array, inputs: Array, scores: Array) -> None:
 
 
 @kernel
-def describe_briefly(table: Record, hand: Array, moves: Array, inputs: Array) -> None:
-    """Write SITUATION_WIDTH floats, then MOVE_WIDTH for each move."""
+def write_inputs(table: Record, hand: Array, moves: Array, inputs: Array) -> None:
+    """Write the network's inputs: SITUATION_WIDTH floats, then MOVE_WIDTH floats for each move."""
     seat, leader = table.seat, leading_rival(table)
     chain, spares = stack_array(1, CHAIN)[0], stack_array(MAX_NUMBERS, np.int32)
     find_chain(table, hand, table.ends[seat], TILE_WORTH, PATIENT, chain)
@@ -137,7 +140,7 @@ def _describe_tile(table: Record, hand: Array, chain: Record, spares: Array, pla
     row.far_spare_double = near != far and has(spares[far], far)
     row.near_spares = count_bits(spares[near] & ~(1 << far)) / 2
 
-    # What is lost is the chain before the far end, at home, and the chain after the tile, elsewhere.
+    # A play on the own train loses the chain up to its far end. A play elsewhere loses the chain after it.
     tiles, pips, lost_tiles, lost_pips = 0, 0, chain.tiles * at_home, chain.pips * at_home
     for place in range(chain.tiles - 1, -1, -1):
         a, b = chain.numbers[place], chain.numbers[place + 1]
