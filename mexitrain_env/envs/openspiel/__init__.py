@@ -1,4 +1,7 @@
-"""Importing this registers the game with OpenSpiel: `pyspiel.load_game("mexican_train", {"players": 3})`."""
+"""Mexican Train as an OpenSpiel game, with adapters for bots in both directions.
+
+Importing this package registers the game: `pyspiel.load_game("mexican_train", {"players": 3})`.
+"""
 
 from ...errors import missing_extra
 
@@ -7,9 +10,9 @@ try:
 except ImportError as error:
     raise missing_extra("the OpenSpiel game", "openspiel") from error
 
+from .adapters import MexitrainBot, OpenSpielPlayer
 from .game import GAME_TYPE, MexicanTrainGame
-from .player import OpenSpielPlayer
 
-__all__ = ["OpenSpielPlayer"]
+__all__ = ["MexitrainBot", "OpenSpielPlayer"]
 
 pyspiel.register_game(GAME_TYPE, MexicanTrainGame)

@@ -1,4 +1,4 @@
-"""The game and its states, as OpenSpiel asks for them."""
+"""The `pyspiel.Game` and `pyspiel.State` of Mexican Train."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any
 
 import pyspiel
 
-from ...core.declarations import RULES
 from ...core.history import MAX_ROUND_MOVES
 from ...core.scoring import DOUBLE_BLANK_PENALTY
 from ...core.table import MAX_PLAYERS
@@ -16,18 +15,18 @@ from ...encoding.observations import OBSERVERS
 from ...encoding.rewards import PIPS_PER_REWARD
 from ...errors import IllegalMove, MexitrainError
 from ...game.checks import check_action, check_choice, check_integer
-from ...game.game import Game
-from ...game.rules import Rules
+from ...game.game import Game, View
+from ...game.rules import RULES, Rules
 from ...game.state import NO_LOG, observation_of
-from ...game.view import View
-from .node import CHANCE, TERMINAL, TILES, Node
+from .node import CHANCE, TERMINAL, TILES, Node, Round
 from .observers import Observer, RecallingObserver, table_text
 
-# OpenSpiel's parameters cannot be None, so these stand for it.
-_USUAL, _EVERY_ROUND = 0, -1
+# OpenSpiel's parameters cannot be None, so these values stand for it.
+_USUAL, EVERY_ROUND = 0, -1
 
 
 def parameters_for(rules: Rules, only_round: int, observation: str) -> dict[str, Any]:
+    """Return the parameters that `pyspiel.load_game` takes for some rules."""
     settings = {name: _USUAL if getattr(rules, name) is None else getattr(rules, name) for name in RULES}
     return settings | {"only_round": only_round, "observation": observation}
 
@@ -46,19 +45,28 @@ GAME_TYPE = pyspiel.GameType(
     provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
-    parameter_specification=parameters_for(Rules(), _EVERY_ROUND, "planner"),
+    parameter_specification=parameters_for(Rules(), EVERY_ROUND, "planner"),
 )
 
 
 class MexicanTrainGame(pyspiel.Game):
-    """Actions are the envs', and a seat's return is the sum of its `margin` rewards."""
+    """The game that `pyspiel.load_game("mexican_train")` returns.
 
-    def __init__(self, parameters: dict[str, Any]) -> None:
-        """`load_game` has checked the names and the types, and filled in the defaults."""
+    Its actions are those of the envs, and a seat's return is the sum of its `margin` rewards.
+
+    Args:
+        parameters: Every parameter. `load_game` checks their names and types, and fills in the defaults.
+        root: The initial state, for a match that is joined at a later round.
+        earlier: The rounds before `root`, which only information states show.
+    """
+
+    def __init__(
+        self, parameters: dict[str, Any], root: Node | None = None, earlier: tuple[Round, ...] = ()
+    ) -> None:
         unset = [name for name, rule in RULES.items() if rule.default is None and parameters[name] == _USUAL]
         rules = Rules(**{name: parameters[name] for name in RULES if name not in unset})
-        only_round = None if parameters["only_round"] == _EVERY_ROUND else parameters["only_round"]
-        root = Node.before_the_deal(Game(rules, seed=0, only_round=only_round))
+        only_round = None if parameters["only_round"] == EVERY_ROUND else parameters["only_round"]
+        root = root or Node.before_the_deal(Game(rules, seed=0, only_round=only_round))
         observation = check_choice("observation", parameters["observation"], OBSERVERS)
         layout = Layout.of(observation, rules.players, rules.max_pip)
         rounds = rules.round_count if only_round is None else 1
@@ -73,16 +81,18 @@ class MexicanTrainGame(pyspiel.Game):
             max_game_length=rounds * MAX_ROUND_MOVES,
         )
         super().__init__(GAME_TYPE, info, parameters)
-        self.rules, self.layout, self._rounds, self._root = rules, layout, rounds, root
+        self.rules, self.layout, self.rounds, self.earlier, self._root = rules, layout, rounds, earlier, root
 
     def new_initial_state(self) -> MexicanTrainState:
+        """Return the state before the first tile is dealt."""
         return MexicanTrainState(self, self._root)
 
     def max_chance_nodes_in_history(self) -> int:
-        return self._rounds * self.rules.deck_size
+        """Return the number of tiles that can be dealt or drawn in a game."""
+        return self.rounds * self.rules.deck_size
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Observer | None:
-        """None, as OpenSpiel expects, for a kind other than the table together with the seat's own hand."""
+        """Return an observer of the table and the seat's own hand, or None for any other kind."""
         if isinstance(kind, dict):  # OpenSpiel's C++ leaves out a kind that was not given.
             kind, parameters = None, kind
         if parameters:
@@ -90,7 +100,7 @@ class MexicanTrainGame(pyspiel.Game):
         if kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER):
             return None
         if kind and kind.perfect_recall:
-            return RecallingObserver(self.layout, self._rounds)
+            return RecallingObserver(self.layout, self.rounds)
         return Observer(self.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,37 +109,51 @@ class MexicanTrainGame(pyspiel.Game):
 
 
 class MexicanTrainState(pyspiel.State):
-    """Chance picks each tile that is dealt or taken. Its actions are the tiles 0-0, 1-0, 1-1, 2-0, ..."""
+    """A state. Chance picks each tile that is dealt or drawn, and its actions are 0-0, 1-0, 1-1, 2-0, ..."""
 
     def __init__(self, game: MexicanTrainGame, node: Node) -> None:
         super().__init__(game)
         self.node = node
 
     def view(self, seat: int) -> View:
-        """For our own bots: `state.apply_action(view.action_of(bot.choose(view)))`."""
+        """Return all that a seat may know.
+
+        Args:
+            seat: The seat.
+
+        Returns:
+            Its view, which this package's bots take.
+
+        Raises:
+            MexitrainError: If tiles are still being dealt.
+        """
         if self.node.round.dealt is None:
             raise MexitrainError("there is no view while tiles are being dealt. Apply chance's actions first")
         return self.node.game.view(seat)
 
     def current_player(self) -> int:
+        """Return the seat to move, or OpenSpiel's number for chance or for the end."""
         return self.node.player
 
     def is_terminal(self) -> bool:
+        """Return whether the match is over."""
         return self.node.player == TERMINAL
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Return each tile that is left, with its probability."""
         if self.node.player != CHANCE:
             raise MexitrainError("this is not a chance node, so it has no chance outcomes")
         share = 1 / len(self.node.undecided)
         return [(tile, share) for tile in self.node.undecided]
 
     def returns(self) -> list[float]:
+        """Return each seat's margin in hundreds of pips, or zeros until the match is over."""
         game = self.node.game
         totals, players = game.totals if game.over else [0] * game.rules.players, game.rules.players
         return [(sum(totals) - own * players) / ((players - 1) * PIPS_PER_REWARD) for own in totals]
 
     def resample_from_infostate(self, seat: int, sampler: Callable[[], float]) -> MexicanTrainState:
-        """A state that the seat cannot tell from this one. Each deal of this round that fits is as likely."""
+        """Return a state that the seat cannot tell from this one, with this round's deal drawn uniformly."""
         seat = check_integer("seat", seat, 0, self.num_players() - 1)
         state = self.get_game().new_initial_state()
         for action in self.node.resampled_actions(seat, int(sampler() * 2**53)):
@@ -156,11 +180,10 @@ class MexicanTrainState(pyspiel.State):
     def _apply_action(self, action: int) -> None:
         node = self.node
         if node.player != CHANCE:
-            self.node = node.after_move(check_action(action, self._basic_layout().actions))
-        elif action in node.undecided:
-            self.node = node.after_chance(action)
-        else:
+            check_action(action, self._basic_layout().actions)
+        elif action not in node.undecided:
             raise IllegalMove(f"chance action {action} is no tile that is left. See chance_outcomes()")
+        self.node = node.after(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
         game = self.node.game

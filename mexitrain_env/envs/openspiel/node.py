@@ -1,4 +1,4 @@
-"""A point in the game tree: a Game whose deck is decided by chance, one tile at a time.
+"""A node of the game tree: a Game whose deck is decided by chance, one tile at a time.
 
 The rest of the deck is a placeholder. Each deal and move is tried on a copy, and if the kernels take a tile
 that is still undecided, chance must act first. So nothing here knows when a rule calls for a tile.
@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyspiel
 
-from ...core.table import MAX_NUMBERS
+from ...core.table import MAX_NUMBERS, Array
+from ...errors import MexitrainError
 from ...game import kernels
-from ...game.game import Game
+from ...game.game import Game, View
 from ...game.notation import Move, decode_move, encode_tile, full_set
 from ...game.rules import Rules
 
 CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 
-# A chance action is a place in this list. A smaller set is the start of a larger one.
+# A chance action is an index into this list, which begins with the tiles of each smaller set.
 TILES = full_set(MAX_NUMBERS - 1)
 
 _CODES = np.array([encode_tile(tile) for tile in TILES], np.int16)
@@ -27,20 +28,24 @@ _ACTION_OF_CODE = {code: action for action, code in enumerate(_CODES.tolist())}
 
 
 class Event(NamedTuple):
+    """A move that a seat made."""
+
     seat: int
     action: int
     move: Move
-    taken: int | None = None  # the tile that it brought the mover
+    taken: int | None = None  # the tile that the mover drew with it
 
 
 class Round(NamedTuple):
+    """A round, as far as it has been played."""
+
     tiles: tuple[int, ...] = ()  # the deck, as far as it is decided
     dealt: Game | None = None  # as it stood before the first move; None while tiles are being dealt
     events: tuple[Event, ...] = ()
     scores: tuple[int, ...] = ()
 
     def actions(self, deck: list[int] | None = None) -> list[int]:
-        """The actions that make this round, or the same round from another deck."""
+        """Return the actions that make this round, or that make the same moves with another deck."""
         tiles = list(self.tiles if deck is None else deck[: len(self.tiles)])
         in_deal = len(tiles) - sum(event.taken is not None for event in self.events)
         actions, later = tiles[:in_deal], iter(tiles[in_deal:])
@@ -50,21 +55,35 @@ class Round(NamedTuple):
 
 
 class Node(NamedTuple):
-    """It never changes, and neither do the Games in it, so clones of a state share one."""
+    """An immutable node. The Games in it never change either, so clones of a state share one node."""
 
     player: int  # a seat, CHANCE or TERMINAL
     game: Game
     undecided: tuple[int, ...]
     finished: tuple[Round, ...] = ()
     round: Round = Round()
-    waiting: Event | None = None  # a move that `game` has yet to make, since it takes a tile
+    waiting: Event | None = None  # a move that `game` has not made yet, because chance must pick its tile
 
     @classmethod
     def before_the_deal(cls, game: Game, finished: tuple[Round, ...] = ()) -> Node:
-        return cls(CHANCE, game, tuple(sorted(deck_of(game))), finished)
+        """Return the node at which chance begins to deal the game's current round."""
+        return cls(CHANCE, game, tuple(sorted(chance_actions(game.state.deck))), finished)
 
-    def after_move(self, action: int) -> Node:
-        """The action must be in range. An illegal one raises."""
+    @classmethod
+    def before_the_round(cls, view: View) -> Node:
+        """Return the node at which chance begins to deal a view's round, with the match's totals so far."""
+        game = Game(view.rules, seed=0, only_round=view.round)
+        for field in ("totals", "last_round"):
+            game.state.tables[field] = view.state.tables[field]
+        game.state.rounds = range(view.round, view.round + view.rounds_left + 1)
+        game.state.recordable = view.round == 0
+        return cls.before_the_deal(game)
+
+    def after(self, action: int) -> Node:
+        """Return the child for an undecided tile, or for an action in range. An illegal move raises."""
+        return self._after_chance(action) if self.player == CHANCE else self._after_move(action)
+
+    def _after_move(self, action: int) -> Node:
         game, code = self.game.clone(), kernels.move_for_action(self.game.state.tables, action)
         event = Event(game.seat, action, decode_move(code))
         game.play(event.move)
@@ -79,8 +98,7 @@ class Node(NamedTuple):
             return self._replace(player=CHANCE, waiting=event)
         return Node(game.seat, game, self.undecided, self.finished, Round(tiles, dealt, (*events, event)))
 
-    def after_chance(self, tile: int) -> Node:
-        """The tile must be undecided."""
+    def _after_chance(self, tile: int) -> Node:
         place, rules = self.undecided.index(tile), self.game.rules
         tiles, undecided = (*self.round.tiles, tile), self.undecided[:place] + self.undecided[place + 1 :]
         if self.waiting is not None:
@@ -96,23 +114,27 @@ class Node(NamedTuple):
         return Node(CHANCE, self.game, undecided, self.finished, Round(tiles))
 
     def actions(self) -> list[int]:
-        """The actions that lead here."""
+        """Return the actions that lead here."""
         return self._actions_with(self.round.actions())
 
     def resampled_actions(self, seat: int, seed: int) -> list[int]:
-        """Actions that lead to a node which the seat cannot tell from this one. Finished rounds stay."""
+        """Return the actions to a node that the seat cannot tell from this one. Finished rounds stay."""
         if self.round.dealt is None:
             return self._actions_with([])  # Nobody has looked at a tile yet.
         game = self.game
         if self.waiting is not None and self.waiting.seat != seat:
-            game = self.after_chance(self.undecided[0]).game  # A rival's draw shows what it lacks.
-        return self._actions_with(self.round.actions(deck_of(game.resample(seat, seed))))
+            game = self.after(self.undecided[0]).game  # An opponent's draw shows what it lacks.
+        return self._actions_with(self.round.actions(chance_actions(game.resample(seat, seed).state.deck)))
 
     def __deepcopy__(self, _memo: dict[int, Any]) -> Node:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """OpenSpiel serialises a state by pickling it. Actions are short, and outlast our own classes."""
+        """OpenSpiel serialises a state by pickling it. Only its actions are stored, as they never change."""
+        if not self.game.state.recordable:
+            raise MexitrainError(
+                "a state that begins in the middle of a match cannot be serialised. Clone it"
+            )
         first = self.finished[0].dealt if self.finished else self.game
         assert first is not None
         only_round = first.round if first.view(0).rounds_left == 0 else None
@@ -124,16 +146,16 @@ class Node(NamedTuple):
 
 
 def replay(settings: dict[str, Any], only_round: int | None, actions: list[int]) -> Node:
-    """Serialised states name this function."""
+    """Rebuild a node from its actions. Serialised states hold this function's import path."""
     node = Node.before_the_deal(Game(Rules(**settings), seed=0, only_round=only_round))
     for action in actions:
-        node = node.after_chance(action) if node.player == CHANCE else node.after_move(action)
+        node = node.after(action)
     return node
 
 
-def deck_of(game: Game) -> list[int]:
-    """This round's deck, as chance actions."""
-    return [_ACTION_OF_CODE[code] for code in game.state.deck.tolist()]
+def chance_actions(deck: Array) -> list[int]:
+    """Convert a deck of kernel integers to chance actions."""
+    return [_ACTION_OF_CODE[code] for code in deck.tolist()]
 
 
 def _with_deck(game: Game, deck: tuple[int, ...]) -> Game:

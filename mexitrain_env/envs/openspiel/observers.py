@@ -1,4 +1,4 @@
-"""What a seat sees now, and all that it has seen, as OpenSpiel's strings and tensors."""
+"""Observations and information states, as OpenSpiel's strings and tensors."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ import numpy as np
 from ...core.table import Array
 from ...encoding.layout import Layout
 from ...encoding.rewards import PIPS_PER_REWARD
-from ...game.view import View
-from .node import TILES, Node, Round
+from ...game.game import View
+from .node import TILES, Round
 
 _NAMES = [str(tile) for tile in TILES]
 _ACTION_OF_TILE = {either: action for action, tile in enumerate(TILES) for either in (tile, tile[::-1])}
@@ -23,7 +23,7 @@ _DEALT, _TAKEN_AT, _PLAYED_AT, _KNOCKED, _PLAYED_BY = range(5)
 
 
 class Observer:
-    """The tensor is the env's observation. Its parts are in `dict`, and are zeros during a deal."""
+    """An observer whose tensor is the envs' observation. It holds zeros during a deal."""
 
     def __init__(self, layout: Layout, more: dict[str, tuple[int, ...]] | None = None) -> None:
         shapes = layout.shapes | (more or {})
@@ -33,19 +33,22 @@ class Observer:
         self.dict = {name: part.reshape(shape) for (name, shape), part in parts}
 
     def set_from(self, state: Any, player: int) -> None:
+        """Fill the tensor for one seat."""
         self.tensor[:] = 0
         if state.node.round.dealt is not None:
             self.tensor[: self._layout.size] = state.view(player).observe(self._layout.observation)[0]
 
     def string_from(self, state: Any, player: int) -> str:
+        """Describe the table and one seat's hand."""
         if state.node.round.dealt is None:
             return f"seat {player}\ndealing"
         return f"seat {player}\nhand: {_spaced(state.view(player).hand)}\n{table_text(state.view(player))}"
 
 
 class RecallingObserver(Observer):
-    """Perfect recall. After the observation come the seat, and for each round a summary and a row a tile.
+    """An observer with perfect recall, for information states.
 
+    After the observation come the seat and, for each round, a summary and a row for each tile.
     Only plays, knocks and the seat's own draws are written, each with its place among the round's moves.
     The rules leave no choice about the moves in between, so nothing is lost.
     """
@@ -60,19 +63,20 @@ class RecallingObserver(Observer):
         super().__init__(layout, more)
 
     def set_from(self, state: Any, player: int) -> None:
+        """Fill the tensor for one seat."""
         super().set_from(state, player)
         self.dict["seat"][player] = 1
-        for index, seen in enumerate(_rounds_seen(state.node)):
-            self.dict["rounds"][index], self.dict["tiles"][index] = _round_arrays(seen, player)
+        for index, seen in enumerate(_rounds_seen(state)):
+            if seen.dealt is not None:
+                self.dict["rounds"][index], self.dict["tiles"][index] = _round_arrays(seen, player)
 
     def string_from(self, state: Any, player: int) -> str:
-        return "\n".join(
-            [f"seat {player}", *(_round_text(seen, player) for seen in _rounds_seen(state.node))]
-        )
+        """Describe everything that one seat has seen."""
+        return "\n".join([f"seat {player}", *(_round_text(seen, player) for seen in _rounds_seen(state))])
 
 
 def table_text(view: View) -> str:
-    """All that is public."""
+    """Describe everything that is public."""
     trains = [
         f"train {name}{' (open)' * (name in view.open_trains)}: {_spaced(tiles)}".rstrip()
         for name, tiles in view.trains.items()
@@ -88,17 +92,20 @@ def table_text(view: View) -> str:
     )
 
 
-def _rounds_seen(node: Node) -> list[Round]:
-    """A deal is seen once it is complete, and a move as soon as it is chosen."""
+def _rounds_seen(state: Any) -> list[Round]:
+    """List the rounds so far. A deal is seen once it is complete, and a move as soon as it is chosen."""
+    node = state.node
+    finished = [*state.get_game().earlier, *node.finished]
     if node.round.dealt is None:
-        return list(node.finished)
+        return finished
     waiting = () if node.waiting is None else (node.waiting,)
-    return [*node.finished, node.round._replace(events=node.round.events + waiting)]
+    return [*finished, node.round._replace(events=node.round.events + waiting)]
 
 
 @functools.lru_cache(maxsize=256)  # A finished round is asked for again at every later step.
 def _round_text(seen: Round, seat: int) -> str:
-    assert seen.dealt is not None
+    if seen.dealt is None:
+        return "a round that was not seen"
     start = seen.dealt.view(seat)
     moves = (
         f"{mover}:{move}" + (f"({_NAMES[taken]})" if mover == seat and taken is not None else "")
@@ -114,7 +121,7 @@ def _round_text(seen: Round, seat: int) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _round_arrays(seen: Round, seat: int) -> tuple[Array, Array]:
-    """The summary is who started, the hand sizes as dealt, the scores, and how many moves were made."""
+    """Return a round's summary (the starter, hand sizes as dealt, scores and length) and its tiles' rows."""
     assert seen.dealt is not None
     start = seen.dealt.view(seat)
     players, tiles = start.rules.players, start.rules.set_size

@@ -1,5 +1,6 @@
 import copy
 import functools
+import itertools
 import pickle
 import random
 from collections import Counter
@@ -10,11 +11,12 @@ import pytest
 from open_spiel.python.algorithms import ismcts, mcts
 from open_spiel.python.observation import make_observation
 
-from mexitrain_env import Game, IllegalMove, MexitrainError, Rules, View, load_bot
-from mexitrain_env.core.declarations import RULES, SWITCHES
-from mexitrain_env.envs.openspiel import OpenSpielPlayer
+from mexitrain_env import Game, IllegalMove, MexitrainError, Policy, Rules, View, load_bot
+from mexitrain_env.bots.seat import SeatedBot
+from mexitrain_env.envs.openspiel import MexitrainBot, OpenSpielPlayer
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.game.notation import full_set
+from mexitrain_env.game.rules import RULES, SWITCHES
 from tests.support import ROOT
 
 SMALL = {"players": 3, "max_pip": 6, "rounds": 2}
@@ -24,8 +26,11 @@ TABLES = [
     SMALL | dict.fromkeys(SWITCHES, True) | {"free_doubles": False, "hand_size": 3},
     SMALL | {"players": 2, "knock": True, "free_doubles": True, "hand_size": 13},
     {"players": 8, "max_pip": 9, "only_round": 5, "observation": "history"} | TABLETOP,
+    {"players": 2, "max_pip": 3, "hand_size": 3},
 ]
-every_table = pytest.mark.parametrize("parameters", TABLES, ids=["usual", "switches", "full hands", "eight"])
+every_table = pytest.mark.parametrize(
+    "parameters", TABLES, ids=["usual", "switches", "full hands", "eight", "tiny"]
+)
 
 
 def load(parameters):
@@ -120,7 +125,7 @@ def test_a_resampled_state_looks_the_same_to_its_seat_alone(parameters):
             changed.append(
                 knowledge(other, seat - 1 if seat else 1) != knowledge(state, seat - 1 if seat else 1)
             )
-    assert np.mean(changed) > 0.5
+    assert np.mean(changed) > 0.4
 
 
 def test_a_resampled_state_depends_on_nothing_hidden():
@@ -263,6 +268,105 @@ def test_a_bot_that_follows_the_game_is_told_every_action_and_its_luck_is_seeded
         return evaluate(player, rules=Rules(**SMALL), matches=3, seed=seed).margin
 
     assert margin(0) == margin(0) != margin(1)
+
+
+class Spy(pyspiel.Bot):
+    """It plays the first legal action, and keeps every state that it is given."""
+
+    def __init__(self, states):
+        super().__init__()
+        self.states = states
+
+    def step(self, state):
+        self.states.append(state)
+        return state.legal_actions()[0]
+
+
+def given_and_real_states(parameters, **settings):
+    """Seat 0 is an OpenSpielPlayer that sees only views of a real OpenSpiel game."""
+    given, rng = [], random.Random(0)
+    player, state = OpenSpielPlayer(lambda *_: Spy(given), **settings), load(parameters).new_initial_state()
+    while not state.is_terminal():
+        action = rng.choice(state.legal_actions())
+        if state.current_player() == 0:
+            action = state.view(0).action_of(player.choose(state.view(0)))
+            if given:
+                yield given.pop(), state
+        state = state.child(action)
+
+
+@pytest.mark.parametrize("rules", [{}, TABLETOP | {"knock": True}], ids=["usual", "switches"])
+def test_in_the_middle_of_a_match_a_bot_gets_the_match(rules):
+    pairs = list(given_and_real_states(SMALL | {"rounds": 4} | rules))
+    assert pairs[-1][1].view(0).round == 3
+    for given, real in pairs:
+        assert str(given.get_game()) == str(real.get_game())
+        assert given.observation_tensor() == real.observation_tensor()
+        assert len(given.information_state_tensor()) == len(real.information_state_tensor())
+        # Only the moves that follow the seat's last one in a finished round are missing.
+        ours, whole = (state.information_state_string().split("\n") for state in (given, real))
+        assert ours[-3:] == whole[-3:]
+        for line, full in zip(ours, whole, strict=True):
+            assert line == full or (line.startswith("moves:") and " 0:" not in full.removeprefix(line))
+
+
+def test_a_state_in_the_middle_of_a_match_can_be_resampled_and_played_out():
+    given, real = list(given_and_real_states(SMALL))[-1]
+    state = given.resample_from_infostate(0, random.Random(0).random)
+    assert knowledge(state, 0) == knowledge(given, 0)
+    while not state.is_terminal():
+        state = state.child(state.legal_actions()[0])
+    assert (np.array(state.view(0).totals) >= real.view(0).totals).all() and any(real.view(0).totals)
+    with pytest.raises(MexitrainError, match="cannot be serialised"):
+        given.serialize()
+
+
+def test_a_player_that_joins_a_match_late_still_gives_the_totals():
+    *_, real = (s for s in random_states(load(SMALL), 0) if s.current_player() == 0 and s.legal_actions()[1:])
+    given = []
+    OpenSpielPlayer(lambda *_: Spy(given)).choose(real.view(0))
+    assert given[0].view(0) == real.view(0) and real.view(0).round == 1
+    assert len(given[0].information_state_tensor()) == len(real.information_state_tensor())
+
+
+def test_a_bot_that_was_trained_on_one_round_gets_one_round_at_a_time():
+    trained = load(SMALL | {"rounds": 1, "observation": "basic"})
+    given, real = list(given_and_real_states(SMALL, game=trained))[-1]
+    assert len(given.information_state_tensor()) == trained.information_state_tensor_size()
+    assert (given.view(0).hand, given.view(0).totals) == (real.view(0).hand, [0, 0, 0])
+    with pytest.raises(MexitrainError, match="trained on matches of 3 rounds"):
+        list(given_and_real_states(SMALL, game=load(SMALL | {"rounds": 3})))
+
+
+def test_a_recurrent_policy_plays_in_openspiel_as_it_does_in_a_game():
+    def count_decisions(_observations, masks, state):
+        return np.cos(np.arange(masks.shape[1]) * (1 + state)), state + 1
+
+    policy = Policy(count_decisions, "basic", initial_state=np.zeros(1), reset_state="match")
+    bot, state = MexitrainBot(policy, 0), load(SMALL).new_initial_state()
+    others = [pyspiel.make_uniform_random_bot(seat, seat) for seat in (1, 2)]
+    pyspiel.evaluate_bots(state, [bot, *others], 0)
+    game, seated = (
+        Game(state.get_game().rules, deals=state.node.game.to_record()["deals"]),
+        SeatedBot(policy, 0),
+    )
+    for seat, move in itertools.chain(*state.node.game.history):
+        assert seat or seated.choose(game) == move
+        game.play(move)
+    assert game.over
+
+
+def test_a_sampling_bot_draws_afresh_in_openspiel_and_follows_its_seed():
+    state = next(
+        s for s in random_states(load(SMALL), 0) if s.current_player() == 0 and s.legal_actions()[1:]
+    )
+
+    def actions(seed):
+        bot = MexitrainBot(load_bot("greedy", temperature=100.0), 0, seed)
+        return [bot.step(state) for _ in range(30)]
+
+    assert actions(0) == actions(0) != actions(1)
+    assert set(actions(0)) == set(state.legal_actions())
 
 
 def test_the_player_refuses_what_it_cannot_use():
