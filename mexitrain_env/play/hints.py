@@ -10,7 +10,7 @@ from ..bots.bot import Advice
 from ..game.notation import Move
 
 _SHARES = "A percentage is how strongly it prefers that move to the others. It is not a chance of winning."
-_PIPS = "Each figure is the ground that you can expect to lose to the other players in this round."
+_PIPS = '"Worse" is how much further behind the others you can expect to end this round.'
 _DOUBT = '"Perhaps" marks a move that may be just as good.'
 
 

@@ -9,8 +9,10 @@ from pydantic import BeforeValidator
 
 from ..errors import MexitrainError
 from ..files import PathLike, read_toml
+from ..game.game import View
+from ..game.rules import Rules
 from ..game.rules_schema import RulesSchema
-from ..game.view import View
+from ..game.state import InfoState
 from ..game.view_parsing import PerSeat, Pip, Seat, Tiles, ViewSchema
 
 _SPACED_JOINT = re.compile(r" ?([^\w\s,;\[\]()]) ?")
@@ -37,8 +39,8 @@ class _PositionSchema(ViewSchema):
     trains: PerSeat[TypedTiles]
     mexican: TypedTiles = []  # noqa: RUF012 (pydantic copies it)
 
-    def to_view(self) -> View:
-        return ViewSchema.to_view(self.model_copy(update={"rules": self._rules(), "round": self._round()}))
+    def to_state(self) -> tuple[Rules, int, InfoState]:
+        return ViewSchema.to_state(self.model_copy(update={"rules": self._rules(), "round": self._round()}))
 
     def _rules(self) -> RulesSchema:
         if "players" in self.rules.model_fields_set:
@@ -64,4 +66,4 @@ class _PositionSchema(ViewSchema):
 
 def read_position(path: PathLike) -> View:
     """Read a position from a TOML file, or raise a MexitrainError that names the key at fault."""
-    return _PositionSchema.read(read_toml(path), str(path)).to_view()
+    return View(*_PositionSchema.read(read_toml(path), str(path)).to_state())

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..errors import MexitrainError
 from ..game.explain import reason_against, train_in_words
+from ..game.game import View
 from ..game.notation import Move, Tile, Train
-from ..game.view import View
 
 
 def why_not(view: View, tile: Tile, names: Sequence[str], on_train: str | None = None) -> str:

@@ -7,7 +7,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..bots.bot import Bot
-from ..bots.loading import BUILT_IN, PLAIN_NAMES, SHIPPED_RIVALS, is_built_in, load_bot, names_code
+from ..bots.loading import (
+    BUILT_IN,
+    PLAIN_NAMES,
+    SHIPPED_RIVALS,
+    is_built_in,
+    load_bot,
+    names_code,
+    split_settings,
+)
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.record import MAX_NAME_LENGTH, Sitter, composed
 
@@ -92,7 +100,13 @@ def title_of(name: str) -> str:
 
 
 def default_name(bot: str) -> str:
-    """Return a path without its folders and suffix, or the attribute of a `module:attribute`."""
+    """Return a path without its folders and suffix, or the attribute of a `module:attribute`.
+
+    A built-in name keeps its settings, so that it is not taken for the plain bot.
+    """
+    if is_built_in(bot):
+        return bot.strip()
+    bot = split_settings(bot)[0]
     if names_code(bot):
         return bot.rpartition(":")[2].strip()
     path = Path(os.path.abspath(bot))
@@ -101,7 +115,7 @@ def default_name(bot: str) -> str:
 
 def _name_and_bot(entry: str) -> tuple[str | None, str]:
     """Split `NAME=BOT`. A file's name and a setting, as in `grandmaster:budget=500`, may hold a `=` too."""
-    if "=" not in entry or os.path.exists(entry) or is_built_in(entry):
+    if "=" not in (named := split_settings(entry)[0]) or os.path.exists(named):
         return None, entry
     name, bot = entry.split("=", 1)
     return name.strip(), os.path.expanduser(bot)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import Any, NamedTuple
 
-from ...core.declarations import PRESETS, RULES, SWITCHES
 from ...core.table import MAX_PLAYERS
 from ...errors import MexitrainError
 from ...game.record import MAX_NAME_LENGTH
-from ...game.rules import ALL_SETS, QUICK_MATCH_ROUNDS, Rules
+from ...game.rules import ALL_SETS, PRESETS, QUICK_MATCH_ROUNDS, RULES, SWITCHES, Rules
 from ...render.palette import PIP_COLOURS
 from ..registry import Registry, title_of
 

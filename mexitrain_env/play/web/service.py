@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from ...bots.bot import Bot
 from ...errors import MexitrainError
 from ...files import parse_json
-from ...game.view import View
+from ...game.game import View
 from ...game.view_parsing import ViewSchema
 from ...schema import Schema
 from .guard import MAX_BODY_BYTES, read_body
@@ -142,7 +142,7 @@ def service_routes(workers: WorkerPool) -> APIRouter:
     async def choose_move(request: Request) -> MoveAnswer:
         """Ask a bot for its move in the view given. Nothing is kept between requests."""
         asked = MoveRequest.read(parse_json(await read_body(request), "request"), "request")
-        name, view = registry.name_of(asked.rival), asked.view.to_view()
+        name, view = registry.name_of(asked.rival), View(*asked.view.to_state())
         _check_has_a_move(view)
         if registry.players[name].is_recurrent:
             raise MexitrainError(

@@ -148,6 +148,13 @@ def test_a_run_folder_is_named_after_itself(tmp_path):
     assert Registry([f"{tmp_path}/lr=0.3/"]).suggested == ["lr=0.3"]
 
 
+def test_a_setting_is_no_part_of_a_files_name(tmp_path):
+    save_rival(path := tmp_path / "mine.safetensors", untrained_rival())
+    registry = Registry([f"{path}:temperature=2", f"hot={path}:temperature=3", "easy:temperature=0.5"])
+    temperatures = {name: registry.players[name].temperature for name in [*registry.suggested, "easy"]}
+    assert temperatures == {"mine": 2, "hot": 3, "easy:temperature=0.5": 0.5, "easy": 0}
+
+
 def test_a_built_in_rival_can_be_suggested_or_renamed():
     registry = Registry(
         [" Strategist-v1", "Grandpa=champion", "grandmaster:budget=5000", "gm=grandmaster:budget=9000"]

@@ -152,6 +152,7 @@ export function toggleReview() {
 }
 
 export function seek(step) {
+  clearNotice();
   wantedStep = Math.max(0, Math.min(step, state.frame.latest));
   request(api.frame(state.frame.game, wantedStep));
 }

@@ -6,7 +6,7 @@ import { $, commandButton } from "./dom.js";
 const notice = $("#notice");
 let isAboutSilence = false;
 
-/** Each button is a command and its label. The notice stays until it is closed, or the person's next move. */
+/** Each button is a command and its label. The notice stays until it is closed, or the person goes on. */
 export function notify(message, ...buttons) {
   $("p", notice).textContent = message;
   $("span", notice).replaceChildren(...buttons.map((button) => commandButton(...button)));

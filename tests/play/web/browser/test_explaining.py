@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mexitrain_env import Rules, load_bot
-from mexitrain_env.core.declarations import RULES, SWITCHES
+from mexitrain_env.game.rules import RULES, SWITCHES
 
 from ..web import Thoughtful, game_where
 from .driving import (
