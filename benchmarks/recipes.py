@@ -20,18 +20,27 @@ import torch
 from mexitrain_env.evaluation import evaluate
 
 FOLDER = Path(__file__).parents[1] / "docs" / "recipes"
-RECIPES = ("selfplay_ppo", "imitation", "sb3_ppo", "torchrl_ppo", "tianshou_ppo", "q_learning")
+RECIPES = (
+    "selfplay_ppo",
+    "imitation",
+    "recurrent_ppo",
+    "sb3_ppo",
+    "torchrl_ppo",
+    "tianshou_ppo",
+    "q_learning",
+)
 MATCHES, SEED = 8000, 1  # The recipes were tuned on other seeds, for training and for evaluation.
 
 
-def measure(name: str) -> str:
+def measure(name: str, **keywords: bool) -> str:
     torch.set_num_threads(1)
     recipe = runpy.run_path(str(FOLDER / f"{name}.py"))
     with contextlib.redirect_stdout(sys.stderr):
-        policy = recipe["train"]()
+        policy = recipe["train"](**keywords)
     seconds = time.process_time()
     result = evaluate(policy, "strategist", matches=MATCHES, seed=SEED, threads=1)
     margin = f"{result.margin:+.2f} ± {result.margin_ci[1] - result.margin:.2f}"
+    name += "".join(f", {key}={value}" for key, value in keywords.items())
     return f"| {name} | `{policy.observation}` | {recipe['STEPS']:,} | {seconds:.0f} s | {margin} |"
 
 
@@ -42,6 +51,8 @@ def main(names: list[str]) -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in names or RECIPES:
             print(pool.submit(measure, name).result(), flush=True)
+            if name == "recurrent_ppo":
+                print(pool.submit(measure, name, memory=False).result(), flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ import psutil
 from mexitrain_env import Rules
 from mexitrain_env.bots.compiled import HEURISTICS, CompiledBot, PackedBots, pick_move
 from mexitrain_env.bots.model import Model
-from mexitrain_env.core.declarations import RULES, SWITCHES
 from mexitrain_env.core.evidence import may_hold
 from mexitrain_env.core.history import EVENT, MAX_ROUND_MOVES, log_move, log_size, read_log
 from mexitrain_env.core.intrinsics import count_bits, stack_array
@@ -42,7 +41,7 @@ from mexitrain_env.encoding.critic import CRITIC_WIDTH, write_critic_view
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.encoding.observations import OBSERVERS, observe
-from mexitrain_env.game.rules import SETS, new_arrays
+from mexitrain_env.game.rules import ALL_SETS, RULES, SWITCHES, new_arrays
 
 FAULTS = (
     "",
@@ -58,7 +57,7 @@ FAULTS = (
 )
 SOUND, TILES, COUNTS, EVIDENCE, PENDING, ENDING, CHOICE, MASK, RANGE, LOG = range(len(FAULTS))
 
-# How often each bot of `roster_for` moves. The networks are by far the slowest.
+# How often each bot of `bots_for` moves. The networks are by far the slowest.
 _BOT_PICKS = np.repeat(np.arange(4 + len(OBSERVERS)), [720, 256, 40, 4, *[1] * len(OBSERVERS)])
 _STEPS_PER_OBSERVATION = 64
 _STEPS_PER_STATE = 1024
@@ -187,9 +186,12 @@ def play(
 
 
 def random_rules(rng: np.random.Generator) -> Rules:
-    players, max_pip = int(rng.integers(2, 9)), int(rng.choice(SETS))
-    most = (Rules(max_pip=max_pip).set_size - 1) // players
-    usual = rng.random() < 0.5 and (max_pip > 6 or players < 5)
+    """Draw any valid rules, with any set from the tiny ones to double-18."""
+    max_pip = int(rng.choice(ALL_SETS))
+    tiles = Rules(2, max_pip, hand_size=1).set_size - 1
+    players = int(rng.integers(2, min(tiles, 8) + 1))
+    most = tiles // players
+    usual = rng.random() < 0.5 and (max_pip > 6 or (max_pip == 6 and players < 5))
     hand_size = None if usual else int(rng.integers(1, most + 1))
     switches: dict[str, bool] = {}
     for name in rng.permutation(list(SWITCHES)).tolist():
@@ -200,8 +202,8 @@ def random_rules(rng: np.random.Generator) -> Rules:
     return Rules(players, max_pip, hand_size, int(rng.integers(1, max_pip + 2)), **switches)
 
 
-def roster_for(rules: Rules, rng: np.random.Generator) -> PackedBots:
-    """The heuristic bots, a move scorer, and a flat network on each observation, with random weights."""
+def bots_for(rules: Rules, rng: np.random.Generator) -> PackedBots:
+    """Pack the heuristic bots, a random move scorer, and a random flat network on each observation."""
 
     def layers(*widths: int) -> tuple[tuple[Array, Array], ...]:
         shapes = [(outputs, inputs) for inputs, outputs in itertools.pairwise(widths)]
@@ -209,16 +211,16 @@ def roster_for(rules: Rules, rng: np.random.Generator) -> PackedBots:
             (rng.standard_normal(shape, np.float32), np.ones(shape[0], np.float32)) for shape in shapes
         )
 
-    rivals = [Model("move_scorer", "relu", layers(FEATURE_COUNT, 9, 1), FEATURES, rules)]
+    models = [Model("move_scorer", "relu", layers(FEATURE_COUNT, 9, 1), FEATURES, rules)]
     for kind in OBSERVERS:
         layout = Layout(kind, rules.players, rules.max_pip)
         network = layers(layout.size, 9, layout.actions)
-        rivals.append(Model("flat_mlp", "tanh", network, tuple(layout.slices), rules, kind))
-    return PackedBots([*map(CompiledBot, HEURISTICS), *(CompiledBot("network", rival) for rival in rivals)])
+        models.append(Model("flat_mlp", "tanh", network, tuple(layout.slices), rules, kind))
+    return PackedBots([*map(CompiledBot, HEURISTICS), *(CompiledBot("network", model) for model in models)])
 
 
 def new_state(rules: Rules) -> tuple[Array, Array, Array, Array]:
-    """A table, hands, a deck and a log that `play` will deal."""
+    """Return a table, hands, a deck and a log for `play` to deal into."""
     tables, hands, decks = new_arrays(rules, 1)
     tables["phase"] = OVER
     boneyard = rules.set_size - rules.players * rules.tiles_each
@@ -228,15 +230,15 @@ def new_state(rules: Rules) -> tuple[Array, Array, Array, Array]:
 def soak(
     rules: Rules, state: tuple[Array, Array, Array, Array], rng: np.random.Generator, steps: int
 ) -> None:
-    layouts, roster = (
+    layouts, bots = (
         [Layout(kind, rules.players, rules.max_pip) for kind in OBSERVERS],
-        roster_for(rules, rng),
+        bots_for(rules, rng),
     )
     observers = np.array([(one.observer.address, one.size, *one.bounds) for one in layouts], _OBSERVER)
     buffers = np.zeros(observers["size"].max(), np.float32), np.zeros(layouts[0].actions, np.int8)
     try:
         fault, step = play(
-            *state, roster.records, roster.weights, observers, *buffers, int(rng.integers(2**62)), steps
+            *state, bots.records, bots.weights, observers, *buffers, int(rng.integers(2**62)), steps
         )
     except IndexError:
         raise click.ClickException(f"an index is out of bounds, under {rules}") from None

@@ -17,10 +17,9 @@ if TYPE_CHECKING:
     from .envs.aec import MexicanTrainAECEnv as env
     from .envs.batch import Batch, Transitions, seat_transitions
     from .envs.describe import describe_action, describe_observation
-    from .game.game import Game
+    from .game.game import Game, View
     from .game.notation import Move, Tile
     from .game.rules import Rules
-    from .game.view import View
     from .simulation.simulator import BatchStep
 
 __all__ = [
@@ -57,7 +56,7 @@ _LAZY_IMPORTS = {
     "SeatedBot": "bots.seat:SeatedBot",
     "Tile": "game.notation:Tile",
     "Transitions": "envs.batch:Transitions",
-    "View": "game.view:View",
+    "View": "game.game:View",
     "describe_action": "envs.describe:describe_action",
     "describe_observation": "envs.describe:describe_observation",
     "env": "envs.aec:MexicanTrainAECEnv",

@@ -2,6 +2,8 @@
 
 import gymnasium
 import minari
+import numpy as np
+from minari.data_collector import EpisodeBuffer
 
 from mexitrain_env import Rules
 
@@ -9,29 +11,36 @@ EPISODES = 1000
 DATASET_ID = "mexican_train/champion-v0"  # It is saved under ~/.minari, or under $MINARI_DATASETS_PATH.
 
 
-def record(episodes: int = EPISODES, seed: int = 0) -> minari.MinariDataset:
+def play(env: gymnasium.Env, seed: int) -> EpisodeBuffer:
+    observation, info = env.reset(seed=seed)
+    observations, masks, actions, rewards, terminations = [observation], [info["action_mask"]], [], [], []
+    while not any(terminations):
+        actions.append(env.unwrapped.scores("champion").argmax())
+        observation, reward, terminated, _, info = env.step(actions[-1])
+        observations.append(observation)
+        masks.append(info["action_mask"])
+        rewards.append(reward)
+        terminations.append(terminated)
+    return EpisodeBuffer(
+        seed=seed,
+        observations=np.stack(observations),
+        actions=np.array(actions),
+        rewards=rewards,
+        terminations=terminations,
+        truncations=[False] * len(actions),
+        infos={"action_mask": np.stack(masks)},  # Row t is the mask that action t was chosen from.
+    )
+
+
+if __name__ == "__main__":
     env = gymnasium.make("mexitrain_env:MexicanTrain-v0", rules=Rules(players=4), on_illegal="raise")
-    collector = minari.DataCollector(env, record_infos=True)  # The masks are in the infos.
-    for episode in range(episodes):
-        collector.reset(seed=seed + episode)
-        terminated = False
-        while not terminated:
-            action = env.unwrapped.scores("champion").argmax()
-            _, _, terminated, _, _ = collector.step(action)
-    dataset = collector.create_dataset(
+    minari.create_dataset_from_buffers(
         DATASET_ID,
+        [play(env, seed) for seed in range(EPISODES)],
+        env=env,
         eval_env=env,
         algorithm_name="champion",
         description="Single rounds of Mexican Train, played by the champion against three strategists.",
     )
-    collector.close()
-    return dataset
-
-
-if __name__ == "__main__":
-    record()
     dataset = minari.load_dataset(DATASET_ID)
-    first = dataset[0]
-    masks = first.infos["action_mask"]  # As with the observations, row t is what action t was chosen from.
-    print(f"{dataset.total_steps:,} steps. The first episode has masks of shape {masks.shape}.")
-    print(dataset.recover_environment().unwrapped.rules)
+    print(f"{dataset.total_steps:,} steps under {dataset.recover_environment().unwrapped.rules}")

@@ -55,20 +55,20 @@ class MexicanTrainAECEnv(AECEnv):
     Parallel API       through PettingZoo's `turn_based_aec_to_parallel`
     ================== =================================================
 
-    **Observation space.** `"observation"` is a vector of what the agent's seat may know, and `layout` names
+    **Observation Space.** `"observation"` is a vector of what the agent's seat may know, and `layout` names
     its slices. `"action_mask"` has 1 for each legal action, and is all zeros when it is not the agent's turn.
 
-    **Action space.** The action `slot * (max_pip + 1) + far` lays a tile on the train `slot` places after the
+    **Action Space.** The action `slot * (max_pip + 1) + far` lays a tile on the train `slot` places after the
     agent's own, and leaves `far` open. Slot `players` is the Mexican train. Draw, pass and knock come last.
 
     **Rewards.** By default, each round pays each agent the others' mean pips minus its own, divided by 100.
 
-    **Starting state.** The seed decides every deal. An agent often moves several times in a row.
+    **Starting State.** The seed decides every deal. An agent often moves several times in a row.
 
-    **Episode end.** Every agent terminates with the match or round, or when one of them forfeits. Every
+    **Episode End.** Every agent terminates with the match or round, or when one of them forfeits. Every
     agent is truncated after `max_cycles`.
 
-    **Version history.** v0 is the only version.
+    **Arguments.** All of them are optional.
 
     Args:
         rules: The rules, as a `Rules` or its dict. The default is four players with a double-12 set.
@@ -85,6 +85,8 @@ class MexicanTrainAECEnv(AECEnv):
 
     Raises:
         MexitrainError: If a keyword or its value is not valid.
+
+    **Version History.** v0 is the only version.
     """
 
     metadata = {  # noqa: RUF012

@@ -22,9 +22,8 @@ from ..encoding.observations import OBSERVERS
 from ..encoding.rewards import PIPS_PER_REWARD, REWARDS
 from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 from ..game.checks import check_choice, check_integer, check_switch
-from ..game.game import Game
+from ..game.game import Game, View
 from ..game.rules import RULE_KEYWORDS, Rules, rules_with
-from ..game.view import View
 from ..simulation.episodes import EPISODES
 from ..simulation.opponents import Opponent
 

@@ -14,7 +14,7 @@ from ..encoding.observations import KINDS, TILES_PER_TOTAL
 from ..errors import MexitrainError, shown
 from ..game.checks import check_action
 from ..game.notation import full_set
-from ..game.view import PHASES
+from ..game.state import PHASES
 
 
 def describe_action(layout: Layout, action: Any, observation: Any = None) -> str:

@@ -136,18 +136,18 @@ class MexicanTrainEnv(SingleAgentMixin, gymnasium.Env):
     Action mask       `info["action_mask"]`, int8
     ================= ===============================
 
-    **Observation space.** A vector of what the agent's seat may know. `layout` names its slices.
+    **Observation Space.** A vector of what the agent's seat may know. `layout` names its slices.
 
-    **Action space.** The action `slot * (max_pip + 1) + far` lays a tile on the train `slot` places after the
+    **Action Space.** The action `slot * (max_pip + 1) + far` lays a tile on the train `slot` places after the
     agent's own, and leaves `far` open. Slot `players` is the Mexican train. Draw, pass and knock come last.
 
     **Rewards.** By default, each round pays the opponents' mean pips minus the agent's, divided by 100.
 
-    **Starting state.** The seed decides the round, the deal, the agent's seat and the draws from the pool.
+    **Starting State.** The seed decides the round, the deal, the agent's seat and the draws from the pool.
 
-    **Episode end.** The episode terminates with its round or match, or when an illegal action forfeits it.
+    **Episode End.** The episode terminates with its round or match, or when an illegal action forfeits it.
 
-    **Version history.** v0 is the only version.
+    **Arguments.** All of them are optional.
 
     Args:
         rules: The rules, as a `Rules` or its dict. The default is four players with a double-12 set.
@@ -167,6 +167,8 @@ class MexicanTrainEnv(SingleAgentMixin, gymnasium.Env):
 
     Raises:
         MexitrainError: If a keyword or its value is not valid, or an opponent cannot play at this table.
+
+    **Version History.** v0 is the only version.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012

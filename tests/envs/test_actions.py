@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import mexitrain_env
-from mexitrain_env import MexitrainError, Move, Tile, describe_action, describe_observation
+from mexitrain_env import MexitrainError, Move, Rules, Tile, describe_action, describe_observation
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.encoding.observations import OBSERVERS
+from mexitrain_env.envs.config import EnvConfig
 from mexitrain_env.game.notation import full_set
 from tests.support import ROOT, TABLES
 
@@ -137,8 +138,12 @@ def test_words_refuse_what_is_not_one_observation_of_this_env():
         describe_action(env.layout, 68)
 
 
-def test_the_docs_give_every_slice_and_planner_feature_in_order():
+def test_the_docs_give_the_forfeits_and_every_slice_and_planner_feature_in_order():
     page = (ROOT / "docs" / "environments.md").read_text(encoding="utf-8")
+    for episode in ("round", "match"):
+        assert f"\N{MINUS SIGN}{-EnvConfig(Rules(), episode=episode).forfeit_reward():.2f} for a" in " ".join(
+            page.split()
+        )
     for name, part in Layout("basic", 4, 12).slices.items():
         assert f"| `{name}` | {part.start} |" in page
     assert ", ".join(f"`{name}`" for name in PLANNER_FEATURES) in " ".join(page.split())

@@ -20,6 +20,7 @@ RECIPES = ROOT / "docs" / "recipes"
 SHORT_RUNS = {
     "selfplay_ppo": (130_000, -2.5),
     "imitation": (25_000, 1),
+    "recurrent_ppo": (100_000, -7),
     "sb3_ppo": (40_000, -4.5),
     "torchrl_ppo": (41_000, -5.5),
     "tianshou_ppo": (12_000, -5.5),
