@@ -1,4 +1,4 @@
-"""Real positions, to scale a network's inputs by and to check its export on."""
+"""A fixed sample of real positions, for scaling a network's inputs and for checking its export."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from mexitrain_env import Game, Rules, View, load_bot
 
-_FIRST_SEED = 7_000_000_000  # far from the seeds that people evaluate on
-_RANDOM_EVERY = 5  # moves, so that the positions are not only those of good play
+_FIRST_SEED = 7_000_000_000  # This is far from the seeds that people evaluate on.
+_RANDOM_EVERY = 5  # Every fifth move is random, so that the positions are not only those of good play.
 
 
 def sample_views(rules: Rules, count: int, stride: int = 1) -> list[View]:
-    """The mover's view at every `stride`th decision with a choice. They are the same each time."""
+    """Return the mover's view at every `stride`th decision with a choice. Each call gives the same views."""
     return list(itertools.islice(_choices(rules), 0, count * stride, stride))
 
 

@@ -1,4 +1,4 @@
-"""The actor inside a Stable-Baselines3 model. This is imported only when there is such a model."""
+"""The actor and the training env of a live Stable-Baselines3 model. Only such a model imports this."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from torch import nn
 from mexitrain_env import Rules
 from mexitrain_env.bots.layouts import Spaces
 from mexitrain_env.bots.model import Model
+from mexitrain_env.encoding.layout import Layout
 
 from .normalizers import Statistics, TrainingInputs, statistics_of
 from .weights import NotPlain, activation_named, not_maskable, rival_from_mlp, unwrapped
@@ -38,9 +39,6 @@ class Actor(nn.Module):
             raise not_maskable(name)
         self.policy, self.training = policy, policy.training
         self.layout = Spaces.of(policy).layout(name)
-        # A loaded model keeps its first spaces when it trains on, so the env that it has now comes first.
-        rules, layout = Spaces.of(getattr(model, "env", None)).recorded(name)
-        self.rules = rules if layout == self.layout else Spaces.of(policy).recorded(name)[0]
         self._gives_actions = self._overrides("predict", "_predict")
         self._has_own_distribution = self._overrides("get_distribution", "_get_action_dist_from_latent")
 
@@ -68,21 +66,31 @@ class Actor(nn.Module):
         activation = activation_named(policy.activation_fn)
         return rival_from_mlp(policy.state_dict(), activation, rules, self.layout.observation, {})
 
-    def statistics_for(self, model: Any, normalizer: Any, name: str) -> Statistics | None:
-        """Return the statistics that the model plays with: those given, or else those of its own env."""
-        own = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
-        source = own if normalizer is None else normalizer
-        statistics = None if source is None else statistics_of(source, self.layout)
-        last, original = (getattr(model, f"_last_{kind}", None) for kind in ("obs", "original_obs"))
-        is_unbounded = not model.observation_space.is_bounded()
-        if statistics and source is own and not is_unbounded:
-            return statistics  # Its network is being fed by this very wrapper, and by no other.
-        inputs = TrainingInputs(last, original, original is not None or is_unbounded)
-        # The model's own VecNormalize says nothing about a NormalizeObservation inside it.
-        was_given = normalizer is not None or (own is not None and not is_unbounded)
-        inputs.check(name, self.layout, statistics, was_given=was_given)
-        return statistics
-
     def _overrides(self, *methods: str) -> bool:
         kind = type(self.policy)
         return any(getattr(kind, name) is not getattr(MaskableActorCriticPolicy, name) for name in methods)
+
+
+def training_env(model: Any, normalizer: Any, name: str) -> tuple[Rules | None, Layout, Statistics | None]:
+    """Return the rules, the layout and the statistics that a model, or one of its networks, was trained with.
+
+    Raises:
+        MexitrainError: If it needs statistics, and neither `normalizer` nor its own env has them.
+    """
+    layout = Spaces.of(model).layout(name)
+    # A loaded model keeps its first spaces when it trains on, so the env that it has now comes first.
+    rules, recorded = Spaces.of(getattr(model, "env", None)).recorded(name)
+    rules = rules if recorded == layout else Spaces.of(model).recorded(name)[0]
+
+    own = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
+    source = own if normalizer is None else normalizer
+    statistics = None if source is None else statistics_of(source, layout)
+    is_unbounded = not model.observation_space.is_bounded()
+    if statistics and source is own and not is_unbounded:
+        return rules, layout, statistics  # Its network is being fed by this very wrapper, and by no other.
+    last, original = (getattr(model, f"_last_{kind}", None) for kind in ("obs", "original_obs"))
+    # The model's own VecNormalize says nothing about a NormalizeObservation inside it.
+    was_given = normalizer is not None or (own is not None and not is_unbounded)
+    inputs = TrainingInputs(last, original, original is not None or is_unbounded)
+    inputs.check(name, layout, statistics, was_given=was_given)
+    return rules, layout, statistics

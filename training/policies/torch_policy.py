@@ -88,22 +88,25 @@ class TorchPolicy(NetworkPolicy):
     ) -> None:
         network = unwrapped(network)
         name = type(network).__name__ if name is None else name
-        if is_model := _is_sb3(network):
-            from .sb3_models import Actor
-
-            module: Any = Actor(network)
-            if initial_state is not None:
-                raise MexitrainError(f"{name}: a MaskablePPO model has no state. Leave initial_state out")
-            statistics, layout = module.statistics_for(network, normalizer, name), module.layout
-        elif isinstance(network, nn.Module):
-            module = network
-            statistics = None if normalizer is None else statistics_of(normalizer, None, observation)
-            layout = statistics and statistics.layout
-        else:
+        ancestors = {kind.__name__ for kind in type(network).__mro__}  # by name, as SB3 is slow to import
+        is_model = bool(ancestors & {"BaseAlgorithm", "MaskableActorCriticPolicy", "ActorCriticPolicy"})
+        if not (is_model or isinstance(network, nn.Module)):
             raise MexitrainError(
                 f"the network must be a torch module or a MaskablePPO model, not {shown(network)}. "
                 "For a file use load_bot, and for a function mexitrain_env.Policy"
             )
+        module, rules = network, None
+        layout: Layout | None
+        if is_model or "BasePolicy" in ancestors:  # The latter is a part of a model, such as a DQN's q_net.
+            from .sb3_models import Actor, training_env
+
+            module = Actor(network) if is_model else network
+            if initial_state is not None:
+                raise MexitrainError(f"{name}: has no recurrent state. Leave initial_state out")
+            rules, layout, statistics = training_env(network, normalizer, name)
+        else:
+            statistics = None if normalizer is None else statistics_of(normalizer, None, observation)
+            layout = statistics and statistics.layout
         own = module.observation if isinstance(module, MoveScorer) else layout and layout.observation
         for claim in (observation, layout and layout.observation):
             if own and claim not in (None, own):
@@ -111,7 +114,7 @@ class TorchPolicy(NetworkPolicy):
         reads = layout or own or ("planner" if observation is None else observation)
         state = _to_numpy(initial_state) if isinstance(initial_state, torch.Tensor) else initial_state
         super().__init__(Forward(module, statistics, is_model), reads, name, initial_state=state, **options)
-        self.recorded_rules = module.rules if is_model else None
+        self.recorded_rules = rules
         self._tried: set[Layout] = set()
 
     def check_table(self, rules: Rules) -> None:
@@ -220,9 +223,3 @@ def _evaluating(module: nn.Module) -> Iterator[None]:
 
 def _to_numpy(tensor: torch.Tensor) -> Array:
     return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
-
-
-def _is_sb3(network: Any) -> bool:
-    """Tell by the names of its classes, because SB3 is slow to import."""
-    ancestors = {kind.__name__ for kind in type(network).__mro__}
-    return bool(ancestors & {"BaseAlgorithm", "MaskableActorCriticPolicy", "ActorCriticPolicy"})

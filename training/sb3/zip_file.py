@@ -32,6 +32,11 @@ from mexitrain_env.core.table import Array
 from mexitrain_env.errors import missing_extra
 from mexitrain_env.files import parse_json, read_bytes
 
+try:
+    import torch
+except ImportError as error:
+    raise missing_extra("Reading a MaskablePPO zip", "train") from error
+
 from ..policies.inert_pickle import floats_in, read_inert
 from ..policies.normalizers import TrainingInputs, statistics_of
 from ..policies.torch_policy import TorchPolicy
@@ -145,7 +150,7 @@ class _Archive:
         try:
             from sb3_contrib import MaskablePPO
         except ImportError:
-            raise missing_extra("loading a MaskablePPO .zip", "train") from None
+            raise missing_extra("Loading a MaskablePPO zip", "train") from None
 
         class Loader(MaskablePPO):
             def set_parameters(self, saved: Any, *_arguments: Any, **_keywords: Any) -> None:  # type: ignore[override]
@@ -179,10 +184,6 @@ class _Archive:
             return None
 
     def _read_weights(self) -> dict[str, Any]:
-        try:
-            import torch
-        except ImportError:
-            raise missing_extra("reading a MaskablePPO .zip", "train") from None
         try:
             with warnings.catch_warnings(action="ignore"):
                 weights = dict(torch.load(io.BytesIO(self._weights), map_location="cpu", weights_only=True))

@@ -4,7 +4,7 @@ import functools
 import itertools
 
 from mexitrain_env import Game, Rules, load_bot
-from mexitrain_env.core.declarations import SWITCHES
+from mexitrain_env.game.rules import SWITCHES
 from tests.support import TABLES, TABLETOP_TABLES, untrained_rival
 
 # Hands this large exhaust the chain search's budget, which both languages must spend alike.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import NormalizeObservation, NormalizeReward, RecordEpisodeStatistics
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import nn
@@ -116,6 +117,15 @@ def test_a_live_model_finds_its_vec_normalize_but_not_a_wrapper_inside_it():
     for route in (lambda: as_policy(twice), lambda: load_bot("model", normalizer=twice.get_env())):
         with refused("changed by other wrappers before VecNormalize"):
             route()
+
+
+def test_a_part_of_a_model_is_refused_if_its_space_shows_gymnasiums_wrapper():
+    wrapper = NormalizeObservation(make_env())
+    for network in (DQN("MlpPolicy", wrapper, buffer_size=1).q_net, MaskablePPO("MlpPolicy", wrapper).policy):
+        with refused(NEEDS_STATISTICS):
+            as_policy(network)
+        player = as_policy(network, normalizer=wrapper)
+        assert (player.observation, player.recorded_rules) == ("basic", SMALL)
 
 
 def test_scaling_only_the_rewards_needs_no_statistics():

@@ -201,7 +201,7 @@ def test_bad_arguments_are_refused():
         ),
         "normalizer must be a VecNormalize": lambda: as_policy(model, normalizer=envs.venv),
         "PPO is not MaskablePPO...Policy": lambda: as_policy(PPO("MlpPolicy", envs, n_steps=16)),
-        "has no state": lambda: as_policy(model, initial_state=np.zeros(4)),
+        "has no recurrent state": lambda: as_policy(model, initial_state=np.zeros(4)),
         "temperature must be a finite number": lambda: as_policy(model, temperature=-1),
         "a row for each move, not 'basic'": lambda: MoveScorer("basic"),
         "hidden must list": lambda: MoveScorer(hidden=64),

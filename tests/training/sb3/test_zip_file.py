@@ -4,6 +4,7 @@ import json
 import pickle
 import random
 import shutil
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -311,8 +312,8 @@ def test_a_damaged_archive_is_refused_and_runs_nothing(kind, stock, monkeypatch)
     assert not Path("sprung").exists()
 
 
-def test_without_torch_the_error_names_the_extra(stock, monkeypatch):
-    Path("model.zip").write_bytes(stock[0])
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(MexitrainError, match="needs the 'train' extra"):
-        load_bot("model.zip")
+@pytest.mark.slow
+def test_without_torch_the_error_names_the_extra():
+    program = "import sys; sys.modules['torch'] = None; import mexitrain_env as m; m.load_bot(sys.argv[1])"
+    command = [sys.executable, "-c", program, FORMATS / "sb3-v3-recorded.zip"]
+    assert "zip needs the 'train' extra" in subprocess.run(command, capture_output=True, text=True).stderr
