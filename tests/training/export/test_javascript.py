@@ -4,10 +4,12 @@ import random
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from mexitrain_env import Game, MexitrainError, Rules, View, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
@@ -16,13 +18,26 @@ from mexitrain_env.encoding.feature_names import FEATURES
 from mexitrain_env.game.view_parsing import ViewSchema
 from mexitrain_training.export import network_inputs
 from mexitrain_training.export.javascript import javascript_module
-from tests.support import DATA, ROOT, TABLES, TABLETOP_TABLES, require
+from tests.support import DATA, ROOT, TABLES, TABLETOP_TABLES, require, untrained_rival
 from tests.training.export.support import RIVALS, views_for, views_of
 
 # Python adds in float32 and JavaScript in float64.
 TIE = 1e-4
 OPTIONAL = {name for name, field in ViewSchema.model_fields.items() if not field.is_required()}
 OPTIONAL -= {"history"}
+TINY_TABLES = [
+    Rules(2, 2, 2),
+    Rules(2, 3, 3, knock=True),
+    Rules.tabletop(players=3, max_pip=4, hand_size=3),
+    Rules(8, 5, 2, double_blank_50=True),
+]
+SOURCES = ROOT / "training" / "export" / "js"
+
+
+def unbundled(rival):
+    """The export with an import of the source modules in place of their bundle."""
+    _, start, data = javascript_module(rival).partition(b"export const RIVAL")
+    return f'import {{ createPlayer }} from "{(SOURCES / "player.js").as_uri()}";\n'.encode() + start + data
 
 
 @pytest.fixture
@@ -49,6 +64,7 @@ def assert_same_inputs(bot, view, answer):
     assert not names, view.to_dict()
 
 
+@pytest.mark.slow
 def test_the_champion_makes_the_same_moves_in_node(ask):
     rival = load_rival("champion")
     bot = CompiledBot("champion", rival)
@@ -67,10 +83,11 @@ def test_the_champion_makes_the_same_moves_in_node(ask):
 
 
 @pytest.mark.parametrize("kind", RIVALS)
+@pytest.mark.slow
 def test_inputs_and_scores_match(ask, kind):
     bot = CompiledBot(kind, RIVALS[kind])
     views = views_for(RIVALS[kind], 3000 if kind == "move_scorer" else 300)
-    answers = ask(RIVALS[kind], [view.to_dict() for view in views], "networkInputs", "rankMoves")
+    answers = ask(unbundled(RIVALS[kind]), [view.to_dict() for view in views], "networkInputs", "rankMoves")
     for view, answer in zip(views, answers, strict=True):
         assert_same_inputs(bot, view, answer)
         scores = {entry["move"]: entry["score"] for entry in answer["rankMoves"]}
@@ -78,6 +95,7 @@ def test_inputs_and_scores_match(ask, kind):
         assert list(scores.values()) == sorted(scores.values(), reverse=True)
 
 
+@pytest.mark.slow
 def test_those_positions_exercise_every_feature():
     rival = RIVALS["move_scorer"]
     bot = CompiledBot("all", rival)
@@ -86,11 +104,87 @@ def test_those_positions_exercise_every_feature():
     assert [name for name, column in zip(FEATURES, rows.T, strict=True) if not column.any()] == []
 
 
+def features_set_in(source):
+    return set(re.findall(r"^ +(?:if \(.*\) )?row\.(\w+) =\s", source, re.MULTILINE))
+
+
 def test_javascript_sets_every_feature_of_the_catalogue():
     """This needs no Node, so a feature added in Python alone fails on every machine."""
     source = javascript_module(RIVALS["move_scorer"]).decode()
-    assert set(re.findall(r"\brow\.(\w+)", source)) == set(FEATURES)
+    assert features_set_in(source) == set(FEATURES)
+    for not_a_write in ("const x = row.legal;", "row.legal === 1;", "// row.legal = 1;"):
+        assert features_set_in(source.replace("row.legal = 1;", not_a_write)) == set(FEATURES) - {"legal"}
+
+
+def test_the_export_is_one_file_with_only_the_documented_exports():
+    source = javascript_module(RIVALS["move_scorer"]).decode()
     assert not re.search(r"^import\b|\b(import|require)\(", source, re.MULTILINE)
+    exported = re.findall(r"^export \w+ (\w+|{.*?})", source, re.MULTILINE)
+    assert exported == ["RIVAL", "{ chooseMove, rankMoves, networkInputs }"]
+
+
+@pytest.mark.slow
+def test_each_source_loads_by_itself():
+    command = [require(shutil.which("node"), "Node")]
+    sources = sorted(SOURCES.glob("*.js"))
+    assert len(sources) > 5
+    for source in sources:
+        subprocess.run([*command, source], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("observation", [None, "planner"])
+@pytest.mark.slow
+def test_tiny_sets(ask, observation):
+    for rules in TINY_TABLES:
+        bot = CompiledBot("tiny", untrained_rival(observation=observation, rules=rules))
+        views = views_of(rules, 150)
+        answers = ask(bot.model, [view.to_dict() for view in views], "networkInputs")
+        for view, answer in zip(views, answers, strict=True):
+            assert_same_inputs(bot, view, answer)
+    data = views[0].to_dict()
+    documents = [data | {"rules": {"max_pip": 3}}, data | {"rules": {"max_pip": 2, "players": 6}}]
+    no_size, crowded = ask(bot.model, documents, "chooseMove")
+    assert "give a hand_size from 1 to 2" in no_size["error"] and "too few tiles" in crowded["error"]
+
+
+def choices(ask, view, options):
+    """Call chooseMove with each of these options, which are JavaScript expressions."""
+    module = javascript_module(load_rival("champion"))
+    module += b"export const withOptions = ([view, code]) => chooseMove(view, eval(`(${code})`));"
+    answers = ask(module, [[view.to_dict(), code] for code in options], "withOptions")
+    return [answer.get("withOptions") or answer["error"] for answer in answers]
+
+
+@pytest.mark.parametrize("temperature", [1e-300, 0.5, 4])
+@pytest.mark.slow
+def test_a_temperature_samples_from_the_softmax(ask, temperature):
+    view, draws = Game(seed=3).view(0), (np.arange(200) + 0.5) / 200
+    options = [f"{{ temperature: {temperature}, random: () => {draw} }}" for draw in draws]
+    made = Counter(choices(ask, view, options))
+    moves, scores = zip(*load_bot("champion").rank(view), strict=True)
+    expected = softmax((np.array(scores) - scores[0]) / temperature)
+    assert [made[str(move)] / len(draws) for move in moves] == pytest.approx(expected, abs=0.006)
+
+
+@pytest.mark.slow
+def test_the_options_have_defaults_and_are_checked(ask):
+    view = Game(seed=3).view(0)
+    best = str(load_bot("champion").choose(view))
+    cases = {
+        "{}": best,
+        "7": best,  # As in views.map(chooseMove).
+        "{ random: () => NaN }": best,
+        "{ temperature: 1 }": "12-",
+        "{ temperature: -1 }": "temperature: should be a finite number, 0 or more, not -1",
+        "{ temperature: Infinity }": "temperature: should be",
+        "{ temperature: '1' }": "temperature: should be",
+        "{ temprature: 1 }": 'unknown option "temprature"',
+        "{ random: 0.5 }": "random: should be a function",
+        "{ temperature: 1, random: () => 1 }": "random: should return a number",
+        "{ temperature: 1, random: () => null }": "random: should return a number",
+    }
+    for start, answer in zip(cases.values(), choices(ask, view, cases), strict=True):
+        assert answer.startswith(start)
 
 
 def leave_out_some(view, rng):
@@ -105,6 +199,7 @@ def leave_out_some(view, rng):
 
 
 @pytest.mark.parametrize("kind", ["move_scorer", "basic", "planner"])
+@pytest.mark.slow
 def test_optional_fields_have_the_same_defaults(ask, kind):
     rng, bot = random.Random(0), CompiledBot(kind, RIVALS[kind])
     documents = [leave_out_some(view, rng) for view in views_for(RIVALS[kind], 300)]
@@ -153,13 +248,14 @@ def field_in(message):
     return re.match(r"view: (\w+)", message)[1]
 
 
+@pytest.mark.slow
 def test_javascript_refuses_the_same_views_as_python(ask):
     rng, rival = random.Random(1), RIVALS["move_scorer"]
     bot = CompiledBot("any", rival)
     real = [form for view in views_for(rival, 600) for form in (view.to_dict(), leave_out_some(view, rng))]
     documents = [spoil(data, rng) for data in real for _ in range(3)]
     faults = set()
-    for document, answer in zip(documents, ask(rival, documents, "networkInputs"), strict=True):
+    for document, answer in zip(documents, ask(unbundled(rival), documents, "networkInputs"), strict=True):
         seat = document.get("seat")
         if document.get("phase") == "over" or document.get("to_move") not in (None, seat):
             assert answer["error"].startswith("view: ")
@@ -174,6 +270,7 @@ def test_javascript_refuses_the_same_views_as_python(ask):
     assert faults >= set(ViewSchema.model_fields) - {"to_move", "history"}
 
 
+@pytest.mark.slow
 def test_errors_name_the_field_and_the_cause(ask):
     game = Game(Rules(), seed=0)
     data = game.view(0).to_dict()
@@ -192,6 +289,7 @@ def test_errors_name_the_field_and_the_cause(ask):
         assert answer["error"].startswith(start)
 
 
+@pytest.mark.slow
 def test_a_preset_and_a_history_are_accepted_and_a_contradiction_is_not(ask):
     view = views_of(Rules.tabletop(), 40)[-1]
     data = view.to_dict()
@@ -203,7 +301,8 @@ def test_a_preset_and_a_history_are_accepted_and_a_contradiction_is_not(ask):
     assert refusal["error"].startswith("view: rules: free_doubles and strict_doubles contradict")
 
 
-def test_an_export_of_the_first_release_plays_from_todays_views(ask):
+@pytest.mark.slow
+def test_a_stored_export_plays_from_todays_views(ask):
     bot, module = load_bot("medium"), (DATA / "formats" / "export-v1-medium.mjs").read_bytes()
     views = [view for rules in TABLES for view in views_of(rules, 20, with_a_choice=True)]
     for view, answer in zip(views, ask(module, [view.to_dict() for view in views], "rankMoves"), strict=True):
@@ -211,8 +310,9 @@ def test_an_export_of_the_first_release_plays_from_todays_views(ask):
         assert scores == pytest.approx({str(move): score for move, score in bot.rank(view)}, abs=TIE)
 
 
+@pytest.mark.slow
 def test_the_example_in_the_manual_runs(tmp_path):
-    example = re.search(r"```js\n(.*?)```", (ROOT / "docs" / "rivals.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```js\n(.*?)```", (ROOT / "docs" / "javascript.md").read_text(), re.DOTALL)[1]
     (tmp_path / "example.mjs").write_text(example)
     (tmp_path / "champion.mjs").write_bytes(javascript_module(load_rival("champion")))
     command = [require(shutil.which("node"), "Node"), tmp_path / "example.mjs"]

@@ -1,19 +1,21 @@
 // What the mover can estimate about the tiles that it cannot see. Mirrors encoding/beliefs.py.
 
+import { allNumbers, bitsOf, countBits, has, mayHold, rivalsOf, sum } from "./table.js";
+
 const SPARES_A_DECLINED_NUMBER = 0.15;
 const SPARES_A_NUMBER = 0.5;
 
 /** One bit for the other end of each unseen tile that shows this number. */
-const unseenWith = (table, hand, number) => allNumbers(table) & ~(table.played[number] | hand[number]);
+export const unseenWith = (table, hand, number) => allNumbers(table) & ~(table.played[number] | hand[number]);
 
 /** The mover's rival with the fewest tiles; of several, the one that plays soonest. */
-const leadingRival = (table) =>
+export const leadingRival = (table) =>
   rivalsOf(table).reduce((leader, rival) =>
     table.handSizes[rival] < table.handSizes[leader] ? rival : leader,
   );
 
 /** In how many places, in rivals' hands and the boneyard, a tile with this number could lie. */
-const placesFor = (table, number) =>
+export const placesFor = (table, number) =>
   table.boneyard + sum(rivalsOf(table).map((rival) => mayHold(table, rival, number)));
 
 /** The chance that none of some tiles, spread evenly over `places`, lies in certain of them. */
@@ -28,7 +30,7 @@ function chanceOfNone(unseen, places, ofThese) {
   return misses / ways;
 }
 
-function formBeliefs(table, hand) {
+export function formBeliefs(table, hand) {
   const unseen = hand.map((_, number) => countBits(unseenWith(table, hand, number)));
   const places = hand.map((_, number) => placesFor(table, number));
   const holds = [];
@@ -41,14 +43,14 @@ function formBeliefs(table, hand) {
 }
 
 /** The chance that a rival holds any of these numbers, taken as independent. */
-function holdsOneOf(beliefs, rival, numbers) {
+export function holdsOneOf(beliefs, rival, numbers) {
   let lacks = 1;
   for (const number of bitsOf(numbers)) lacks *= 1 - beliefs.holds[rival][number];
   return 1 - lacks;
 }
 
 /** A rough chance that a rival would gladly play on any of these numbers. */
-function sparesOneOf(table, beliefs, rival, numbers) {
+export function sparesOneOf(table, beliefs, rival, numbers) {
   let lacks = 1;
   for (const number of bitsOf(numbers)) {
     const willing = has(table.declined[rival], number) ? SPARES_A_DECLINED_NUMBER : SPARES_A_NUMBER;

@@ -1,9 +1,28 @@
 // Move features about the rivals and the state of the table. Mirrors encoding/table_features.py.
 
+import { holdsOneOf, leadingRival, placesFor, sparesOneOf, unseenWith } from "./beliefs.js";
+import { handUnit, sharedTrains, tileUnit } from "./hand_features.js";
+import {
+  MEXICAN,
+  NO_TRAIN,
+  bitsOf,
+  countBits,
+  handScore,
+  has,
+  inOpeningChain,
+  isDeadDouble,
+  openNumbers,
+  rivalsOf,
+  seatAfter,
+  setSize,
+  sum,
+  trainsInTurn,
+} from "./table.js";
+
 const NO_SUCH_RIVAL = 16;
 
 /** The features that are the same for every move. */
-function writeSituationFeatures(table, hand, beliefs, row) {
+export function writeSituationFeatures(table, hand, beliefs, row) {
   const { seat } = table;
   const rivals = rivalsOf(table);
   const leader = leadingRival(table);
@@ -48,7 +67,7 @@ function writeSituationFeatures(table, hand, beliefs, row) {
 }
 
 /** The features about the end that a play covers and the one that it leaves. */
-function writeEndFeatures(table, beliefs, now, plan, play, row) {
+export function writeEndFeatures(table, beliefs, now, plan, play, row) {
   const { train, near } = play;
   const far = plan.ends[train];
   const leader = leadingRival(table);
@@ -90,7 +109,7 @@ function writeEndFeatures(table, beliefs, now, plan, play, row) {
 }
 
 /** The features about what the rivals can do next. */
-function writeReplyFeatures(table, beliefs, plan, row) {
+export function writeReplyFeatures(table, beliefs, plan, row) {
   const leader = leadingRival(table);
   let [canPlay, canShed] = [0, 0];
   for (const [index, rival] of rivalsOf(table).entries()) {
@@ -99,8 +118,14 @@ function writeReplyFeatures(table, beliefs, plan, row) {
     const sheds = sparesOneOf(table, beliefs, rival, openNumbers(plan.ends, trains & ~(1 << rival)));
     canPlay += plays;
     canShed += sheds;
-    if (rival === seatAfter(table, 1)) [row.next_can_play, row.next_can_shed] = [plays, sheds];
-    if (rival === leader) [row.leader_can_play, row.leader_can_shed] = [plays, sheds];
+    if (rival === seatAfter(table, 1)) {
+      row.next_can_play = plays;
+      row.next_can_shed = sheds;
+    }
+    if (rival === leader) {
+      row.leader_can_play = plays;
+      row.leader_can_shed = sheds;
+    }
   }
   row.rivals_can_play = canPlay / (table.players - 1);
   row.rivals_can_shed = canShed / (table.players - 1);

@@ -1,16 +1,18 @@
-// The fields of a view and their types. Mirrors the models in game/{rule_fields,view_document}.py.
+// The fields of a view and their types. Mirrors ViewSchema in game/view_parsing.py.
 // A reader takes a value and the name of its field, and returns the value or throws.
+
+import { MAX_NUMBERS, MAX_PLAYERS, MEXICAN, PHASES, range } from "./table.js";
 
 const VIEW_VERSION = 1;
 const MAX_TILES = (MAX_NUMBERS * (MAX_NUMBERS + 1)) / 2;
 const TILE_TEXT = /^\s*[[(]?\s*(\d{1,2})\s*[-|:,/\u2010-\u2015\u2212]\s*(\d{1,2})\s*[\])]?\s*$/;
 const LONGEST_TEXT = 100;
 
-function demand(condition, field, cause) {
+export function demand(condition, field, cause) {
   if (!condition) throw new Error(field ? `view: ${field}: ${cause}` : `view: ${cause}`);
 }
 
-function shown(value) {
+export function shown(value) {
   if (Array.isArray(value)) return `a list of ${value.length}`;
   if (value !== null && typeof value === "object") return "an object";
   return (typeof value === "string" ? JSON.stringify(value) : String(value)).slice(0, 60);
@@ -105,13 +107,14 @@ const readTiles = listOf(MAX_TILES, readTile);
 const perSeat = (read) => listOf(MAX_PLAYERS, read);
 const perNumber = (read) => listOf(MAX_NUMBERS, read);
 
-const readRules = record({
-  players: withDefault(4, integer(2, MAX_PLAYERS)),
-  max_pip: withDefault(12, oneOf([6, 9, 12, 15, 18])),
-  hand_size: optional(integer(1, MAX_TILES)),
-  rounds: optional(integer(1, MAX_NUMBERS)),
-  ...Object.fromEntries(Object.keys({ ...SWITCHES, ...PRESETS }).map((name) => [name, readSwitch])),
-});
+const rulesReader = ({ sets, switches, presets }) =>
+  record({
+    players: withDefault(4, integer(2, MAX_PLAYERS)),
+    max_pip: withDefault(12, oneOf(sets)),
+    hand_size: optional(integer(1, MAX_TILES)),
+    rounds: optional(integer(1, MAX_NUMBERS)),
+    ...Object.fromEntries(Object.keys({ ...switches, ...presets }).map((name) => [name, readSwitch])),
+  });
 
 const readEvidence = record({
   may_hold: optional(perSeat(perNumber(readHandSize))),
@@ -120,23 +123,25 @@ const readEvidence = record({
   draws: optional(perSeat(readTileCount)),
 });
 
-const readDocument = record({
-  version: withDefault(VIEW_VERSION, readVersion),
-  rules: withDefault({}, readRules),
-  seat: readSeat,
-  to_move: optional(readSeat),
-  phase: withDefault("turn", oneOf(PHASES)),
-  round: readPip,
-  rounds_left: optional(readPip),
-  turn: optional(integer(0, 10000)),
-  hand: readTiles,
-  trains: perSeat(readTiles),
-  mexican: withDefault([], readTiles),
-  open_trains: withDefault([], perSeat(readSeat)),
-  pending_double: optional(readTrain),
-  hand_sizes: perSeat(readHandSize),
-  boneyard: optional(readTileCount),
-  totals: optional(perSeat(integer(0, 100000))),
-  evidence: withDefault({}, readEvidence),
-  history: () => null, // No network reads it.
-});
+/** Return a reader of whole views. `ruleBook` lists the sets, the switches and the presets. */
+export const documentReader = (ruleBook) =>
+  record({
+    version: withDefault(VIEW_VERSION, readVersion),
+    rules: withDefault({}, rulesReader(ruleBook)),
+    seat: readSeat,
+    to_move: optional(readSeat),
+    phase: withDefault("turn", oneOf(PHASES)),
+    round: readPip,
+    rounds_left: optional(readPip),
+    turn: optional(integer(0, 10000)),
+    hand: readTiles,
+    trains: perSeat(readTiles),
+    mexican: withDefault([], readTiles),
+    open_trains: withDefault([], perSeat(readSeat)),
+    pending_double: optional(readTrain),
+    hand_sizes: perSeat(readHandSize),
+    boneyard: optional(readTileCount),
+    totals: optional(perSeat(integer(0, 100000))),
+    evidence: withDefault({}, readEvidence),
+    history: () => null, // No network that JavaScript can run reads it.
+  });

@@ -1,14 +1,16 @@
 // The search for the best chain that a hand can lay from one open end. Mirrors encoding/chain.py.
 // A chain's tile `k` is `numbers[k]`-`numbers[k + 1]`.
 
-const TILE_WORTH = 20;
-const PATIENT = 400;
+import { addTile, has, highestBit, removeTile, sum, tileScore } from "./table.js";
+
+export const TILE_WORTH = 20;
+export const PATIENT = 400;
 const SEARCH_BUDGET = 2000;
 
 /** A double costs no turn and leaves the end as it was, so it is always laid at the first chance. */
 const waysOn = (tiles, number) => (has(tiles[number], number) ? 1 << number : tiles[number]);
 
-function findChain(table, hand, start, perTile, horizon) {
+export function findChain(table, hand, start, perTile, horizon) {
   const tiles = hand.slice();
   const path = [start];
   let best = { value: 0, numbers: [start] };
@@ -33,7 +35,7 @@ function findChain(table, hand, start, perTile, horizon) {
   return measure(table, best);
 }
 
-const chainTiles = (chain) => chain.numbers.slice(1).map((far, place) => [chain.numbers[place], far]);
+export const chainTiles = (chain) => chain.numbers.slice(1).map((far, place) => [chain.numbers[place], far]);
 
 function measure(table, chain) {
   const laid = chainTiles(chain);
@@ -42,9 +44,9 @@ function measure(table, chain) {
   return { ...chain, tiles: laid.length, pips, turns };
 }
 
-const chainWorth = (chain) => TILE_WORTH * chain.tiles + chain.pips;
+export const chainWorth = (chain) => TILE_WORTH * chain.tiles + chain.pips;
 
-function findSpares(hand, chain) {
+export function findSpares(hand, chain) {
   const spares = hand.slice();
   for (const [near, far] of chainTiles(chain)) removeTile(spares, near, far);
   return spares;

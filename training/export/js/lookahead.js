@@ -1,5 +1,18 @@
 // The mover's hand and chain after a move and the cover it commits to. Mirrors encoding/lookahead.py.
 
+import { PATIENT, TILE_WORTH, chainWorth, findChain, findSpares } from "./chain.js";
+import {
+  NO_TRAIN,
+  addTile,
+  bitsOf,
+  has,
+  highestBit,
+  isPlay,
+  needsCover,
+  removeTile,
+  tileScore,
+} from "./table.js";
+
 function startFrom(table, hand) {
   const { markers, pending } = table;
   return {
@@ -13,14 +26,14 @@ function startFrom(table, hand) {
   };
 }
 
-function planNow(table, hand) {
+export function planNow(table, hand) {
   const plan = startFrom(table, hand);
   plan.chain = findChain(table, hand, plan.ends[table.seat], TILE_WORTH, PATIENT);
   plan.spares = findSpares(hand, plan.chain);
   return plan;
 }
 
-function planAfter(table, now, move) {
+export function planAfter(table, now, move) {
   const plan = startFrom(table, now.hand);
   plan.chain = now.chain;
   if (isPlay(move)) {

@@ -1,11 +1,27 @@
-// The mover's observation, for a flat MLP. Mirrors encoding/{actions,observation,layout}.py.
+// The mover's observation, for a flat MLP. Mirrors encoding/{actions,observations,layout}.py.
+
+import { FEATURE_LIMIT, valuesOf } from "./features.js";
+import { writePlannerFeatures } from "./hand_features.js";
+import { planAfter, planNow } from "./lookahead.js";
+import {
+  MOVES_THAT_ARE_NOT_PLAYS,
+  PHASES,
+  engineOf,
+  has,
+  isPlay,
+  mayHold,
+  range,
+  rivalsOf,
+  setSize,
+  trainsBySlot,
+} from "./table.js";
 
 const TILES_PER_TOTAL = 50;
 
 const playCount = (table) => (table.players + 1) * (table.maxPip + 1);
 const oneHot = (count, hot) => range(count).map((index) => index === hot);
 
-function actionOf(table, move) {
+export function actionOf(table, move) {
   if (!isPlay(move)) return playCount(table) + MOVES_THAT_ARE_NOT_PLAYS.indexOf(move);
   return trainsBySlot(table).indexOf(move.train) * (table.maxPip + 1) + move.far;
 }
@@ -14,7 +30,7 @@ function actionOf(table, move) {
 const tileFlags = (tiles) => tiles.flatMap((mask, high) => range(high + 1).map((low) => has(mask, low)));
 
 /** The slices of the basic observation, by name. */
-function observeBasic(table, hand) {
+export function observeBasic(table, hand) {
   const numbers = table.maxPip + 1;
   const trains = trainsBySlot(table);
   const seats = trains.slice(0, -1);
@@ -39,12 +55,12 @@ function observeBasic(table, hand) {
   };
 }
 
-/** Those, and a short row for each action, which is zeros when the action is illegal. */
-function observePlanner(table, hand, moves) {
+/** The basic slices, and a row of `features` for each action. An illegal action's row is zeros. */
+export function observePlanner(table, hand, moves, features) {
   const now = planNow(table, hand);
   const rows = range(playCount(table) + MOVES_THAT_ARE_NOT_PLAYS.length).map(() => ({}));
   for (const move of moves) {
     writePlannerFeatures(table, now, planAfter(table, now, move), move, rows[actionOf(table, move)]);
   }
-  return { ...observeBasic(table, hand), moves: rows.flatMap((row) => valuesOf(row, PLANNER_FEATURES)) };
+  return { ...observeBasic(table, hand), moves: rows.flatMap((row) => valuesOf(row, features)) };
 }

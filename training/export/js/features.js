@@ -1,9 +1,20 @@
 // A row of features for each legal move. Mirrors encoding/features.py.
 // A row is an object with the features by name; one that was never set is 0.
 
-const FEATURE_LIMIT = 4;
+import { formBeliefs } from "./beliefs.js";
+import {
+  writeChainFeatures,
+  writeHurryFeatures,
+  writePlannerFeatures,
+  writeSpareFeatures,
+} from "./hand_features.js";
+import { planAfter, planNow } from "./lookahead.js";
+import { isPlay } from "./table.js";
+import { writeEndFeatures, writeReplyFeatures, writeSituationFeatures } from "./table_features.js";
 
-function describeMoves(table, hand, moves) {
+export const FEATURE_LIMIT = 4;
+
+export function describeMoves(table, hand, moves) {
   const now = planNow(table, hand);
   const beliefs = formBeliefs(table, hand);
   const situation = {};
@@ -29,5 +40,5 @@ function describeMoves(table, hand, moves) {
 }
 
 /** The named features of a row as numbers, held within the limit. */
-const valuesOf = (row, names) =>
+export const valuesOf = (row, names) =>
   names.map((name) => Math.min(Math.max(row[name] ?? 0, -FEATURE_LIMIT), FEATURE_LIMIT));

@@ -1,15 +1,35 @@
 // Move features about the mover's own hand and chain. Mirrors encoding/hand_features.py.
 
+import { leadingRival, unseenWith } from "./beliefs.js";
+import { PATIENT, TILE_WORTH, chainTiles, findChain } from "./chain.js";
+import {
+  MEXICAN,
+  NO_TRAIN,
+  bitsOf,
+  countBits,
+  handScore,
+  has,
+  holdsAny,
+  isPlay,
+  openNumbers,
+  owesACover,
+  sum,
+  tileScore,
+  tilesIn,
+  trainsFor,
+} from "./table.js";
+
 const HURRIED_TILE_WORTH = 2;
 const TURNS_OF_GRACE = 3;
 
-const tileUnit = (table) => 1 / table.maxPip;
-const handUnit = (table) => 0.2 / table.maxPip;
+export const tileUnit = (table) => 1 / table.maxPip;
+export const handUnit = (table) => 0.2 / table.maxPip;
 
 /** One bit for each train, other than its own, that the mover may use when no double is pending. */
-const sharedTrains = (table, plan) => trainsFor(table.seat, plan.markers, NO_TRAIN) & ~(1 << table.seat);
+export const sharedTrains = (table, plan) =>
+  trainsFor(table.seat, plan.markers, NO_TRAIN) & ~(1 << table.seat);
 
-function writePlannerFeatures(table, now, plan, move, row) {
+export function writePlannerFeatures(table, now, plan, move, row) {
   const { seat } = table;
   const { chain } = plan;
   row.legal = 1;
@@ -40,7 +60,7 @@ function writePlannerFeatures(table, now, plan, move, row) {
   row.stranded_doubles = plan.spares.filter((spares, number) => spares === 1 << number).length;
 }
 
-function writeChainFeatures(table, now, plan, row) {
+export function writeChainFeatures(table, now, plan, row) {
   const { seat } = table;
   const { chain } = plan;
   const left = table.handSizes[seat] - plan.tilesShed;
@@ -79,7 +99,7 @@ function writeChainFeatures(table, now, plan, row) {
   row.spare_numbers = countBits(spareNumbers) / (table.maxPip + 1);
 }
 
-function writeSpareFeatures(table, beliefs, plan, row) {
+export function writeSpareFeatures(table, beliefs, plan, row) {
   const offered = openNumbers(plan.ends, sharedTrains(table, plan));
   let [doubles, heaviest, heaviestFitting, wait, waitPips, worstWait] = [0, 0, 0, 0, 0, 0];
   for (const [high, low] of tilesIn(plan.spares)) {
@@ -116,7 +136,7 @@ function writeSpareFeatures(table, beliefs, plan, row) {
 }
 
 /** Write all but `hurried_gain`, and return this move's part of it. */
-function writeHurryFeatures(table, plan, row) {
+export function writeHurryFeatures(table, plan, row) {
   const horizon = table.handSizes[leadingRival(table)] + TURNS_OF_GRACE;
   const chain = findChain(table, plan.hand, plan.ends[table.seat], HURRIED_TILE_WORTH, horizon - 1);
   const weighted = chain.value / horizon;
