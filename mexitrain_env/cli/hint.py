@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ..errors import MexitrainError
 from ..play.position import read_position
 from ..play.terminal.words import hint_lines
 from ..render.text import render_text
@@ -15,8 +16,11 @@ from .players import BOT_HELP, load_players, player_options
 @click.command()
 @click.argument("position", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--bot", metavar="BOT", default="champion", show_default=True, help=f"Who advises: {BOT_HELP}.")
+@click.option(
+    "--temperature", default=0.0, help="Show how often a network plays each move at this temperature."
+)
 @player_options
-def command(position: Path, bot: str, trust: bool, normalizers: tuple[str, ...]) -> None:
+def command(position: Path, bot: str, temperature: float, trust: bool, normalizers: tuple[str, ...]) -> None:
     """Rank the moves in a position typed from a real table.
 
     \b
@@ -35,4 +39,11 @@ def command(position: Path, bot: str, trust: bool, normalizers: tuple[str, ...])
     """
     view = read_position(position)
     (adviser,) = load_players([bot], trust, normalizers)
-    click.echo("\n".join([render_text(view), "", *hint_lines(adviser, view)]))
+    if temperature:
+        adviser = adviser.with_temperature(temperature)
+    if adviser.is_recurrent:
+        raise MexitrainError(
+            f"{adviser.name}: is recurrent, and a position lacks the earlier turns that it remembers. "
+            "Choose another --bot, or get its hints during a match with `mexitrain play --hints-from`"
+        )
+    click.echo("\n".join([render_text(view), "", *hint_lines(adviser.name, adviser.advise(view))]))

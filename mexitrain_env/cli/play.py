@@ -12,18 +12,22 @@ import click
 from click.core import ParameterSource
 
 from .. import signals
-from ..errors import MexitrainError, shown
+from ..bots.bot import Bot
+from ..bots.recorded_rules import RuleFlags, choose_rules
+from ..bots.seat import SeatedBot
+from ..errors import MexitrainError, printable, shown
 from ..files import read_json
 from ..game.checks import check_integer
 from ..game.game import Game
 from ..game.record import Sitter
 from ..game.rules import RULE_KEYWORDS, Rules
-from ..play.offer import built_in_name
+from ..play.registry import built_in_name
 from ..play.seating import open_record, person_in
 from ..play.terminal.saving import DEFAULT_FILE, SavedGame
-from ..play.terminal.seats import recorded_rivals, seating_of, with_person_at
+from ..play.terminal.seats import recorded_opponents, seating_of, with_person_at
 from ..play.terminal.session import TerminalMatch
-from .options import rule_options
+from .naming import seed_global_generators
+from .options import rule_flags
 from .players import BOT_HELP, load_players, player_options
 
 _CHAMPION = "champion"
@@ -34,8 +38,13 @@ _CHAMPION = "champion"
     "--against",
     metavar="BOT",
     multiple=True,
-    help=f"A rival: {BOT_HELP}. Once for all rivals, or once for each.  "
+    help=f"An opponent: {BOT_HELP}. Give it once for all, or once for each.  "
     f"[default: the saved game's, or {_CHAMPION}]",
+)
+@click.option(
+    "--temperature",
+    type=float,
+    help="Let the opponents sample their moves. Higher is weaker.  [default: the saved game's, or 0]",
 )
 @click.option("--seat", type=int, help="Your seat, counted from 0.  [default: the saved game's, or 0]")
 @click.option("--hints-from", metavar="BOT", default=_CHAMPION, show_default=True, help="Who gives hints.")
@@ -51,12 +60,13 @@ _CHAMPION = "champion"
     type=click.IntRange(0, 60_000),
     default=500,
     show_default=True,
-    help="Milliseconds before each rival's move, in a terminal.",
+    help="Milliseconds before each opponent's move, in a terminal.",
 )
 @player_options
-@rule_options
+@rule_flags
 def command(
     against: tuple[str, ...],
+    temperature: float | None,
     seat: int | None,
     hints_from: str,
     seed: int | None,
@@ -65,11 +75,12 @@ def command(
     pace: int,
     trust: bool,
     normalizers: tuple[str, ...],
-    rules: Rules,
+    rules: Rules | RuleFlags,
 ) -> None:
-    """Play a match against computer rivals in the terminal.
+    """Play a match against bots in the terminal.
 
     The game is saved as you go, and when you leave by `quit`, Ctrl-C or the end of input.
+    Rules that you do not give are taken from the players' files, if those record any.
 
     \b
     Example:
@@ -77,59 +88,72 @@ def command(
       mexitrain play --players 3 --against easy --against runs/quick --knock
       mexitrain play --resume mexitrain-game.json
     """
-    game, recorded = (Game(rules, seed), None) if resume is None else _resumed(resume)
+    resumed, recorded = (None, None) if resume is None else _resumed(resume)
+    if seed is not None:
+        seed_global_generators(seed, against)
+    names = against or ([] if recorded else [_CHAMPION])
+    *players, adviser = load_players([*names, hints_from], trust, normalizers)
+    game = resumed or Game(choose_rules(rules, [*players, adviser]).rules, seed)
+    adviser.check_table(game.rules)
+
     if seat is None:
         seat = person_in(recorded) if recorded else 0
     check_integer("--seat", seat, 0, game.rules.players - 1)
     recorded = recorded and with_person_at(recorded, seat)
-    asked = against or (recorded_rivals(recorded, str(resume)) if recorded else [_CHAMPION])
-    bots = _bots_by_seat(asked, seat, game.rules.players)
-    *players, adviser = load_players([*bots.values(), hints_from], trust, normalizers)
-    rivals = dict(zip(bots, players, strict=True))
-    for other, rival in rivals.items():
-        rival.check_table(game.rules)
-        if seed is not None:
-            rival.reseed(seed + other)
-    adviser.check_table(game.rules)
-    seating = seating_of({other: (bots[other], rivals[other]) for other in bots}, recorded)
-    if resume is not None:
+    named = list(zip(names, players, strict=True)) or recorded_opponents(recorded or [], str(resume))
+    opponents = _seat_opponents(named, game.rules, seat, temperature, seed)
+    seating = seating_of(opponents, recorded)
+    if resumed:
         _tell_of_changes(recorded, seating)
-    saved = SavedGame(save, resume, seating)
-    saved.save(game)
 
+    saved = SavedGame(save, resume, seating)
+    seated = {other: SeatedBot(player, other) for other, (_, player) in opponents.items()}
     pause = pace / 1000 if sys.stdout.isatty() else 0
-    match = TerminalMatch(game, seating, rivals, adviser, saved.save, pause)
-    flags = _flags_to_give_again(against, hints_from, trust, normalizers)
+    match = TerminalMatch(game, seating, seated, SeatedBot(adviser, seat), saved.save, pause)
+    saved.save(game)
+    flags = _flags_to_give_again(against, temperature, hints_from, trust, normalizers)
 
     def leave() -> None:
         saved.save(match.game)
         if match.game.over:
-            click.echo(f"Saved. To watch it again: mexitrain {shlex.join(['replay', str(saved.path)])}")
+            message = f"Saved. To watch it again: mexitrain {shlex.join(['replay', str(saved.path)])}"
         else:
-            click.echo(f"Saved. To go on: mexitrain play {shlex.join(['--resume', str(saved.path), *flags])}")
+            message = f"Saved. To go on: mexitrain play {shlex.join(['--resume', str(saved.path), *flags])}"
+        click.echo(("" if match.game.over else "\n") + printable(message))
 
     with signals.saving_if_stopped(leave):
         match.play()
-    leave()
+    with signals.deferred():
+        leave()
 
 
 def _resumed(path: Path) -> tuple[Game, list[Sitter] | None]:
     context = click.get_current_context()
-    for name in ("seed", "quick", *RULE_KEYWORDS):
+    for name in ("seed", "quick", "default_rules", *RULE_KEYWORDS):
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
             flag = "--" + name.replace("_", "-")
             raise MexitrainError(f"a saved game keeps its own rules and deals. Leave out {flag} or --resume")
     return open_record(read_json(path), str(path))
 
 
-def _bots_by_seat(against: Sequence[str], seat: int, players: int) -> dict[int, str]:
-    others = [other for other in range(players) if other != seat]
-    if len(against) not in (1, len(others)):
+def _seat_opponents(
+    named: Sequence[tuple[str, Bot]], rules: Rules, person: int, temperature: float | None, seed: int | None
+) -> dict[int, tuple[str, Bot]]:
+    """Give each seat but the person's its own copy of a player, with the name that the user typed for it."""
+    seats = [seat for seat in range(rules.players) if seat != person]
+    if len(named) not in (1, len(seats)):
         raise MexitrainError(
-            f"--against is given {len(against)} times at a table of {players}. "
-            "Give it once for all rivals, or once for each"
+            f"--against is given {len(named)} times at a table of {rules.players}. "
+            "Give it once for all opponents, or once for each"
         )
-    return dict(zip(others, itertools.cycle(against)))
+    opponents = {}
+    for seat, (name, player) in zip(seats, itertools.cycle(named)):
+        player.check_table(rules)
+        own = player.with_temperature(player.temperature if temperature is None else temperature)
+        if seed is not None:
+            own.reseed(seed + seat)
+        opponents[seat] = name, own
+    return opponents
 
 
 def _tell_of_changes(recorded: Sequence[Sitter] | None, seating: Sequence[Sitter]) -> None:
@@ -143,11 +167,17 @@ def _tell_of_changes(recorded: Sequence[Sitter] | None, seating: Sequence[Sitter
 
 
 def _flags_to_give_again(
-    against: Sequence[str], hints_from: str, trust: bool, normalizers: Sequence[str]
+    against: Sequence[str],
+    temperature: float | None,
+    hints_from: str,
+    trust: bool,
+    normalizers: Sequence[str],
 ) -> list[str]:
-    """A record names its rivals, but never a path or code to load."""
+    """Return the flags that resuming needs, since a record never names a path or code to load."""
+    has_own = not all(map(built_in_name, against))
     values = {
-        "--against": () if all(map(built_in_name, against)) else against,
+        "--against": against if has_own else (),
+        "--temperature": [str(temperature)] if has_own and temperature is not None else (),
         "--hints-from": () if hints_from == _CHAMPION else [hints_from],
         "--normalizer": normalizers,
     }

@@ -96,6 +96,6 @@ def deal_in_words(view: View, names: Sequence[str]) -> str | None:
     order = [(view.round + place) % len(draws) for place in range(len(draws))]
     shares = [f"{names[seat]} drew {counted(draws[seat], 'tile')}" for seat in order if draws[seat]]
     return (
-        f"Nobody was dealt the {view.engine}-{view.engine}, so the players drew for it in turn "
-        f"and kept what they drew: {', '.join(shares)}. {starter} found it and laid the engine."
+        f"Nobody was dealt the {view.engine}-{view.engine}, so the players drew in turn until it appeared, "
+        f"and kept their tiles: {', '.join(shares)}. {starter} laid the engine."
     )

@@ -52,7 +52,10 @@ def status(view: View, names: Sequence[str]) -> str:
         at_home = view.rules.own_train_first and view.first_turn and view.phase in ("turn", "drawn")
         return f"{names[view.to_move]} {_TASKS[view.phase]}{', on their own train' if at_home else ''}"
     number = view.ends[pending]
-    return f"{names[view.to_move]} to cover the {number}-{number} on {train_in_words(pending)}"
+    double = f"the {number}-{number} on {train_in_words(pending)}"
+    if int(view.state.table["played"][number]).bit_count() > view.rules.max_pip:
+        return f"{names[view.to_move]} to move; no tile is left to cover {double}"
+    return f"{names[view.to_move]} to cover {double}"
 
 
 def train_in_words(train: Train) -> str:

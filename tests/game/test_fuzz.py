@@ -6,6 +6,7 @@ import json
 import re
 
 import numpy as np
+import pytest
 
 from mexitrain_env import Game, Move, Rules, Tile, View
 from mexitrain_env.encoding.feature_names import FEATURE_LIMIT
@@ -113,9 +114,11 @@ def test_the_notation_reader():
     fuzz(read_notation, 5000)
 
 
+@pytest.mark.slow
 def test_the_record_reader():
     fuzz(read_record, 600)
 
 
+@pytest.mark.slow
 def test_the_view_reader_lets_nothing_through_that_upsets_a_kernel():
     fuzz(read_view, 800)

@@ -4,6 +4,7 @@ import itertools
 import pickle
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from scipy import stats
 
@@ -23,6 +24,7 @@ def check_resample(game, seat, seed):
     return twin
 
 
+@pytest.mark.slow
 @examples(25)
 @given(any_rules(), seeds)
 def test_a_resampled_game_looks_the_same_and_its_record_replays(rules, seed):

@@ -165,6 +165,7 @@ def test_a_full_disk_leaves_the_old_record_whole(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == [TEXT]
 
 
+@pytest.mark.slow
 def test_no_flipped_bit_loads_as_another_game(tmp_path):
     game, path = Game(Rules(players=2, max_pip=6, rounds=3), seed=1234567), tmp_path / "game.json"
     for _ in range(5):

@@ -5,7 +5,8 @@ from click.testing import CliRunner
 from hypothesis import given
 
 from mexitrain_env import Batch, Game, Rules, env
-from mexitrain_env.cli.options import rule_options
+from mexitrain_env.bots.recorded_rules import choose_rules
+from mexitrain_env.cli.options import rule_flags
 from mexitrain_env.game.rules import SWITCHES, rules_with
 from mexitrain_env.game.rules_schema import RulesSchema
 from tests.core.strategies import any_rules, examples
@@ -27,6 +28,11 @@ from tests.game.probes import refused
         ({"hand_size": 23}, "from 1 to 22, not 23"),
         ({"hand_size": True}, "not True"),
         ({"players": 5, "max_pip": 6}, "no usual hand size ... Give a hand_size from 1 to 5"),
+        ({"max_pip": 1, "hand_size": 1}, "max_pip must be one of 2, 3"),
+        ({"players": 2, "max_pip": 3}, "no usual hand size ... Give a hand_size from 1 to 4"),
+        ({"players": 2, "max_pip": 2, "hand_size": 3}, "from 1 to 2, not 3"),
+        ({"players": 6, "max_pip": 2, "hand_size": 1}, "too few tiles ... Seat at most 5 players"),
+        ({"players": 3, "max_pip": 2, "dealt_engine": True}, "too few tiles ... Seat at most 2 players"),
         ({"rounds": 0}, "from 1 to 13, not 0"),
         ({"rounds": 8, "max_pip": 6}, "rounds, with a double-6 set, ... from 1 to 7, not 8"),
         ({"knock": "no"}, "knock must be True or False, not 'no'"),
@@ -91,7 +97,7 @@ def test_rules_by_keyword():
 
 
 def rules_from_flags(*flags):
-    command = click.command()(rule_options(lambda rules: print(rules)))
+    command = click.command()(rule_flags(lambda rules: print(choose_rules(rules, []).rules)))
     return CliRunner().invoke(command, flags, catch_exceptions=False).output.strip()
 
 
@@ -113,7 +119,7 @@ def test_a_switch_that_is_given_outweighs_the_preset():
     assert Rules.from_dict({"tabletop": "no"}) == Rules()
 
 
-def test_the_first_releases_rules_are_written_and_ordered_as_they_were():
+def test_the_published_rules_keep_their_order_and_are_always_written():
     settings = {"players": 3, "max_pip": 9, "hand_size": 4, "rounds": 2}
     settings |= {"double_blank_50": True, "knock": False, "opening_chain": True, "strict_doubles": False}
     assert list(Rules(*settings.values()).to_dict().items()) == list(settings.items())

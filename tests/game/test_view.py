@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 
 from mexitrain_env import Game, Rules, View
+from mexitrain_env.game.rules import TINY_SETS
 from tests.core.position import after, position, tiles
 from tests.core.strategies import any_rules, examples, played, random_play, seeds
 from tests.game.probes import all_made_of, refused
@@ -72,6 +73,7 @@ def check_round_trip(view):
     assert retraced.to_dict(history=True) == View.from_dict(told).to_dict(history=True) == told
 
 
+@pytest.mark.slow
 @examples(20)
 @given(any_rules(), seeds)
 def test_every_real_view_is_accepted_and_gives_the_same_features_and_moves(rules, seed):
@@ -81,12 +83,22 @@ def test_every_real_view_is_accepted_and_gives_the_same_features_and_moves(rules
             check_round_trip(game.view(made % rules.players))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("house_rules", [{}, ALL_HOUSE_RULES, ALL_HOUSE_RULES | AT_HOME])
 def test_every_view_of_a_small_match_is_accepted(house_rules):
     for game in random_play(Game(Rules(3, 6, **house_rules), 1)):
         check_round_trip(game.view(game.seat))
     for index in range(7):
         check_round_trip(game.finished_round(index).view(0))
+
+
+@pytest.mark.parametrize("max_pip", TINY_SETS)
+def test_every_view_and_record_of_a_tiny_set_reads_back(max_pip):
+    for game in random_play(Game(Rules(2, max_pip, 2, rounds=3, dealt_engine=max_pip % 2 == 1), 1)):
+        view = game.view(game.seat)
+        check_round_trip(view)
+        assert view.sample_game(0).view(view.seat) == view
+    assert Game.from_record(game.to_record()).totals == game.totals
 
 
 def test_what_is_left_out_is_worked_out():

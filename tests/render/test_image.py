@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageSequence
 from scipy import ndimage
 
-from mexitrain_env import Rules, Tile, View
+from mexitrain_env import Game, Rules, Tile, View
 from mexitrain_env.render.gif import encode_gif
 from mexitrain_env.render.image import render_image
 from mexitrain_env.render.palette import PIP_COLOURS
@@ -54,6 +54,7 @@ def test_the_shape_is_fixed_and_nothing_runs_off_the_edge(rules):
     assert (first.shape[0] % 16, first.shape[1] % 16, first.shape[2]) == (0, 0, 3)
 
 
+@pytest.mark.slow
 def test_a_gif_plays_back_the_frames_that_it_was_given():
     views = [game.view(0) for game in positions(Rules(), seed=0)][::10]
     frames = [(render_image(view), 100 + 10 * place) for place, view in enumerate(views)]
@@ -61,3 +62,12 @@ def test_a_gif_plays_back_the_frames_that_it_was_given():
         for shown, (pixels, milliseconds) in zip(ImageSequence.Iterator(gif), frames, strict=True):
             assert shown.info["duration"] == milliseconds
             assert abs(np.asarray(shown.convert("RGB"), int) - pixels).max() < 64
+
+
+def test_a_notebook_shows_a_view_without_the_hidden_tiles_and_a_game_with_them():
+    game = Game(Rules(players=2, max_pip=5, hand_size=4), seed=0)
+    other = game.resample(0, seed=1)
+    with Image.open(io.BytesIO(game.view(0)._repr_png_())) as picture:
+        assert picture.format == "PNG" and np.array_equal(picture, render_image(game.view(0)))
+    assert game.view(0)._repr_png_() == other.view(0)._repr_png_()
+    assert game._repr_png_() != other._repr_png_()

@@ -97,6 +97,21 @@ def test_a_finished_round_says_how_it_ended():
     assert endings == {True, False}
 
 
+def test_a_view_prints_only_its_own_hand_and_a_game_prints_them_all():
+    assert str(View.from_dict(POSITION)) == PICTURE
+    game = Game(Rules(players=2, max_pip=3, hand_size=3), seed=0)
+    assert tiles_in(str(game.view(1))) == [(3, 3), *game.hand(1)]
+    assert tiles_in(str(game)) == [(3, 3), *game.hand(0), *game.hand(1)]
+
+
+def test_nobody_is_asked_to_cover_a_double_that_no_tile_can():
+    data = {"rules": {"players": 2, "max_pip": 3, "hand_size": 2, "strict_doubles": True}, "seat": 0}
+    data |= {"round": 0, "hand": ["3-1"], "mexican": ["3-0", "0-0"], "hand_sizes": [1, 2]}
+    live, dead = (View.from_dict(data | {"trains": [["3-2", "2-0", *more], []]}) for more in ([], ["0-1"]))
+    assert str(live).endswith("Seat 0 to cover the 0-0 on the Mexican train")
+    assert str(dead).endswith("Seat 0 to move; no tile is left to cover the 0-0 on the Mexican train")
+
+
 def test_it_needs_a_hand_and_a_name_for_each_seat():
     view = Game(seed=0).view(0)
     with pytest.raises(MexitrainError, match="hands has 1 entries for 4 players"):

@@ -13,8 +13,6 @@ from mexitrain_env.core.table import Array
 from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
 from mexitrain_env.game.rules import ALL_SETS, PRESETS, RULES, SWITCHES
 
-from .description import describe
-
 _OBSERVATIONS = ("basic", "planner")  # Those that observation.js implements.
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n+', re.MULTILINE)
@@ -59,7 +57,7 @@ def javascript_module(rival: Model) -> bytes:
     return _TEMPLATE.format(
         version=__version__,
         code=_bundle("player.js", set()),
-        description=json.dumps(describe(rival)),
+        description=json.dumps(rival.describe()),
         rule_book=json.dumps({"sets": ALL_SETS, "switches": conflicts, "presets": PRESETS}),
         planner_features=json.dumps(list(PLANNER_FEATURES)),
         normalizer=json.dumps(_normalizer_of(rival)),

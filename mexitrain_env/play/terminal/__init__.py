@@ -1,1 +1,1 @@
-"""Play in a terminal."""
+"""Playing, replaying and reviewing a match in a terminal."""

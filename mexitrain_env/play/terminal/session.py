@@ -1,4 +1,4 @@
-"""A match in a terminal, between one person and computer rivals."""
+"""A match in a terminal, between one person and bots."""
 
 from __future__ import annotations
 
@@ -7,17 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 
 import click
 
-from ...bots.bot import Bot
+from ... import signals
+from ...bots.seat import SeatedBot
 from ...errors import MexitrainError, shown
-from ...game.game import Game
+from ...game.explain import deal_in_words
+from ...game.game import Game, View
 from ...game.notation import Move, Tile
 from ...game.record import Sitter
-from ...game.view import View
 from ...render.text import WIDTH, render_text, wrapped
 from ..reasons import why_not
 from .replay import round_end
 from .words import (
-    deal_in_words,
     hint_lines,
     move_in_words,
     result_in_words,
@@ -41,19 +41,28 @@ _HELP = """\
 
 
 class TerminalMatch:
-    """The one seat that is not among `rivals` is the person's. `save` is called before each question."""
+    """The dialogue of one match.
+
+    Args:
+        game: The game to play on from.
+        seating: Who sits in each seat.
+        opponents: The bot in each seat but the person's.
+        adviser: The bot that gives hints for the person's seat.
+        save: Called with the game after each of the person's moves, and before each of their turns.
+        pace: Seconds to wait before each opponent's move.
+    """
 
     def __init__(
         self,
         game: Game,
         seating: Sequence[Sitter],
-        rivals: Mapping[int, Bot],
-        adviser: Bot,
+        opponents: Mapping[int, SeatedBot],
+        adviser: SeatedBot,
         save: Callable[[Game], None],
         pace: float,
     ) -> None:
         self.game = game
-        self._rivals, self._adviser, self._save, self._pace = rivals, adviser, save, pace
+        self._opponents, self._adviser, self._save, self._pace = opponents, adviser, save, pace
         self._names = [sitter.name for sitter in seating]
         self._labels = seat_labels(game.view(0), self._names)
 
@@ -61,30 +70,33 @@ class TerminalMatch:
         """Play until the match ends, the person quits or the input ends."""
         for line in rule_lines(self.game.rules):
             click.echo(line)
+        announced = None
         try:
             while not self.game.over:
+                signals.check()
                 view = self.game.view(self.game.seat)
-                if not self.game.history[-1] and (deal := deal_in_words(view, self._labels)):
+                if view.round != announced and (deal := deal_in_words(view, self._labels)):
                     click.echo(deal)
-                rival = self._rivals.get(view.seat)
-                if rival is None:
-                    self._persons_turn(view)
+                announced = view.round
+                if view.seat in self._opponents:
+                    self._opponents_turn(view)
                 else:
-                    self._rivals_turn(rival, view)
+                    self._persons_turn(view)
         except (click.Abort, KeyboardInterrupt):
-            click.echo()
             return
         self._show_scores()
         click.secho(result_in_words(self.game, self._labels), bold=True)
 
-    def _rivals_turn(self, rival: Bot, view: View) -> None:
-        move = rival.choose(view)
+    def _opponents_turn(self, view: View) -> None:
+        move = self._opponents[view.seat].choose(self.game)
         time.sleep(self._pace)
+        self.game = self._after(move)
         click.echo(f"{self._labels[view.seat]} {move_in_words(view, move)}")
-        self._go_on(self._after(move))
+        self._show_if_round_ended(view)
 
     def _persons_turn(self, view: View) -> None:
         self._save(self.game)
+        signals.check()
         self._show_table(view)
         after = None
         while after is None:
@@ -92,17 +104,19 @@ class TerminalMatch:
                 after = self._obey(view, _ask("Your move"))
             except MexitrainError as error:
                 click.secho(str(error), fg="red")
-        if len(after.scores) == len(self.game.scores):
+        self.game = after
+        self._save(after)  # Before anything is printed, since printing fails after a hang-up.
+        if after.round == view.round:
             for tile in set(after.hand(view.seat)) - set(view.hand):
                 click.echo(f"You take the {tile} from the boneyard")
-        self._go_on(after)
+        self._show_if_round_ended(view)
 
     def _obey(self, view: View, answer: str) -> Game | None:
-        """The game after the move that the person typed, or None if it was a command."""
+        """Return the game after the move that the person typed, or None if they typed a command."""
         if answer in ("q", "quit", "exit"):
             raise click.Abort
         if answer in ("h", "hint"):
-            click.echo("\n".join(hint_lines(self._adviser, view)))
+            click.echo("\n".join(hint_lines(self._adviser.bot.name, self._adviser.advise(self.game))))
         elif answer in ("r", "rules"):
             click.echo("\n".join(rule_lines(view.rules)) or "No optional rule is on")
         elif answer in ("s", "scores"):
@@ -116,21 +130,19 @@ class TerminalMatch:
         return None
 
     def _after(self, move: Move) -> Game:
-        """A move is made on a copy, so that Ctrl-C can never leave half of one in the saved game."""
+        """Make a move on a copy, so that a signal can never leave half of a move in the saved game."""
         after = self.game.clone()
         after.play(move)
         return after
 
-    def _go_on(self, after: Game) -> None:
-        round_ended = len(after.scores) > len(self.game.scores)
-        self.game = after
-        if round_ended:
-            self._save(after)
-            view, hands, *_ = round_end(after)
-            click.echo(f"\n{render_text(view, hands, names=self._names)}\n")
-            if not after.over:
-                self._show_scores()
-                click.echo()
+    def _show_if_round_ended(self, before: View) -> None:
+        if self.game.round == before.round and not self.game.over:
+            return
+        view, hands, *_ = round_end(self.game)
+        click.echo(f"\n{render_text(view, hands, names=self._names)}\n")
+        if not self.game.over:
+            self._show_scores()
+            click.echo()
 
     def _show_table(self, view: View) -> None:
         choices = [f"{number}) {move} " for number, move in enumerate(view.legal_moves(), 1)]
@@ -149,7 +161,7 @@ def _ask(question: str) -> str:
 
 
 def _move_meant(view: View, answer: str, labels: Sequence[str]) -> Move:
-    """A number from the list, a tile, a move in notation, or nothing when there is no choice."""
+    """Read a number from the list, a tile, a move in notation, or nothing if there is no choice."""
     legal = view.legal_moves()
     listed = {str(number): move for number, move in enumerate(legal, 1)}
     if len(legal) == 1:

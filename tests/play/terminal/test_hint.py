@@ -3,13 +3,13 @@ import re
 from pathlib import Path
 
 import pytest
-import tomli_w
 
 from mexitrain_env import MexitrainError, View, load_bot
 from mexitrain_env.play.position import read_position
 from tests.render.test_text import POSITION
 from tests.support import ROOT, TABLES, positions
 
+EXAMPLE = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "terminal.md").read_text(), re.DOTALL)[1]
 TYPED = """\
 engine = 5
 hand = "6-6 3-0 4-1"
@@ -95,6 +95,8 @@ def test_a_slip_of_one_key_gives_a_view_or_our_own_error(read):
 
 @pytest.mark.parametrize("rules", TABLES)
 def test_any_view_in_toml_is_a_position(read, rules):
+    tomli_w = pytest.importorskip("tomli_w")
+
     def without_nulls(data):
         return {key: value for key, value in data.items() if value is not None}
 
@@ -118,11 +120,24 @@ def test_the_example_in_the_help_is_ranked_as_the_bot_ranks_it(cli, bot):
         assert "not a chance of winning" in " ".join(output.split())
 
 
+def test_the_grandmasters_hint_is_in_plain_words(cli):
+    Path("position.toml").write_text(EXAMPLE)
+    rows = cli("hint", "position.toml", "--bot", "grandmaster:budget=5000").split("would choose")[1]
+    best, *others = [row.split(maxsplit=1)[1] for row in rows.splitlines()[1:5]]
+    assert best == "best"
+    assert all(re.fullmatch(r"about as good|(about|perhaps) \d+ pips? worse", other) for other in others)
+
+
+def test_a_temperature_flattens_the_percentages(cli):
+    Path("position.toml").write_text(EXAMPLE)
+    assert cli("hint", "position.toml", "--temperature", 1e6).count(" 25%") == 4
+
+
 def test_there_is_no_hint_off_turn(cli):
     Path("position.toml").write_text(TYPED + "to_move = 1")
     assert "it is seat 1's turn" in cli("hint", "position.toml", status=1)
 
 
 def test_the_example_in_the_manual_reads(read):
-    view = read(re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "terminal.md").read_text(), re.DOTALL)[1])
+    view = read(EXAMPLE)
     assert (view.ends, view.rules.knock) == ({0: 9, 1: 8, 2: 12, 3: 2, "m": 3}, True)

@@ -2,7 +2,9 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +17,6 @@ from mexitrain_env.cli import play
 from mexitrain_env.game.record import Sitter
 from mexitrain_env.play.terminal import session
 from mexitrain_env.play.terminal.saving import SavedGame
-from tests.play.web.web import running
 from tests.render.test_text import tiles_in
 from tests.support import untrained_rival
 
@@ -48,6 +49,21 @@ def test_it_says_which_rules_are_on_and_who_laid_the_engine(cli):
     assert game.over and output.startswith("Opening chain: Lay a whole chain")
     layers = re.findall(r"\((\d)\) laid the engine", output)
     assert layers == [str(moves[0][0]) for moves in game.history]
+
+
+def test_the_draw_for_the_engine_is_told_again_after_a_resume(cli):
+    rules = Rules(dealt_engine=True)
+    seed = next(seed for seed in range(99) if Game(rules, seed).view(0).boneyard < 25)
+    for output in (cli("play", "--dealt-engine", "--seed", seed), cli("play", "--resume", SAVED)):
+        view = Game(rules, seed).view(0)
+        told = [int(count) for count in re.findall(r"\) drew (\d+) tile", output)]
+        assert told == [held - 15 + (seat == view.to_move) for seat, held in enumerate(view.hand_sizes)]
+        assert "Nobody was dealt the 12-12" in output
+
+
+def test_a_tiny_set(cli):
+    cli("play", "--players", 2, "--max-pip", 3, "--hand-size", 3, typed=["hint", *TO_THE_END])
+    assert Game.load(SAVED).over
 
 
 def test_the_printed_command_resumes_the_same_match(cli):
@@ -129,6 +145,7 @@ def test_a_file_that_changes_during_the_game_is_left_alone(tmp_path):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
+        (["--temperature", -1], "temperature"),
         (["--seat", 4], "--seat must be a whole number from 0 to 3"),
         (["--against", "easy", "--against", "greedy"], "given 2 times at a table of 4"),
         (["--against", "gredy"], "Did you mean 'greedy'?"),
@@ -175,6 +192,7 @@ def test_ctrl_c_while_a_rival_thinks_saves(cli, monkeypatch):
     assert moves_of(0) == ["12-5@0"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_at_the_prompt_saves_with_no_extra_installed(tmp_path):
     program = """
@@ -184,11 +202,36 @@ sys.modules.update(dict.fromkeys(["torch", "fastapi", "uvicorn"]))
 from mexitrain_env.cli.main import main
 main(["play", "--seed", "3"])
 """
-    with running([sys.executable, "-c", program], cwd=tmp_path) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, text=True, **pipes) as process:
         print("1", file=process.stdin, flush=True)
         for _ in range(2):
             assert any(line.startswith("Moves:") for line in process.stdout)
         process.send_signal(signal.SIGINT)
         assert "Saved. To go on" in process.stdout.read()
-        process.wait(60)
     assert (process.returncode, moves_of(0, tmp_path / SAVED)) == (0, ["12-5@0"])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
+def test_closing_the_terminal_while_an_opponent_pauses_keeps_the_last_move(tmp_path):
+    program = """
+import fcntl, signal, termios
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # A test run under nohup ignores it.
+from mexitrain_env.cli.main import main
+main(["play", "--seed", "3", "--against", "greedy", "--pace", "60000"])
+"""
+    ours, theirs = os.openpty()
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": subprocess.PIPE}
+    command = [sys.executable, "-c", program]
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **streams) as process:
+        os.close(theirs)
+        with open(ours, "r+b", buffering=0) as terminal:
+            assert any(b"or: hint" in line for line in terminal)
+            terminal.write(b"1\n")
+            while not moves_of(0, tmp_path / SAVED):
+                assert process.poll() is None
+                time.sleep(0.05)
+        assert b"Traceback" not in process.communicate(timeout=50)[1]
+    assert os.listdir(tmp_path) == [SAVED.name] and moves_of(0, tmp_path / SAVED) == ["12-5@0"]

@@ -49,6 +49,13 @@ def test_stepping(cli, game):
     assert steps_in(cli("replay", "game.json")) == [0]
 
 
+def test_opening_at_a_step(cli, game):
+    output = cli("replay", "game.json", "--step", 5, typed=["b"])
+    assert steps_in(output) == [5, 4]
+    position = played(game.rules, moves=5)
+    assert str(position) in output.split("Step 4 of")[0]
+
+
 def test_printing_one_round_from_one_seat(cli, game):
     output = cli("replay", "game.json", "--all", "--round", 2, "--seat", 1)
     assert steps_in(output) == list(range(len(game.history[1]) + 1))
@@ -63,6 +70,7 @@ def test_an_unfinished_single_round(cli):
     assert output.endswith("The match is not finished\n")
 
 
+@pytest.mark.slow
 def test_a_gif_has_a_frame_for_each_step(cli, game):
     Path("a.gif").write_text("old")
     cli("replay", "game.json", "--round", 1, "--gif", "a.gif", "--pace", 200, "--force")
@@ -79,6 +87,10 @@ def test_a_gif_has_a_frame_for_each_step(cli, game):
         (["game.json", "--gif", "game.json", "--force"], "being read"),
         (["game.json", "--round", 3], "from 1 to 2"),
         (["game.json", "--seat", 2], "from 0 to 1"),
+        (["game.json", "--step", -1], "--step, for this record, must be a whole number from 0 to"),
+        (["game.json", "--step", 999], "from 0 to"),
+        (["game.json", "--step", 1, "--review"], "--step and --review show the game in different ways"),
+        (["game.json", "--budget", 5], "Add --review"),
         (["cut.json"], "cut.json: is not valid JSON"),
         (["none.json"], "none.json: cannot be read"),
     ],

@@ -1,6 +1,7 @@
 """A saved game keeps its seating, and any player can take a seat or give hints."""
 
 import json
+import re
 import shlex
 import sys
 import zipfile
@@ -11,7 +12,6 @@ import pytest
 from mexitrain_env import Game, MexitrainError, Rules, load_bot
 from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.cli import players
-from tests.play.web.web import seated
 from tests.support import untrained_rival
 
 from .test_hint import TYPED
@@ -19,6 +19,15 @@ from .test_play import SAVED, moves_of
 
 TABLE = ["play", "--seed", 3, "--players", 3]
 OWN_BOTS = """
+import numpy as np
+from mexitrain_env import Policy
+
+def count(observations, masks, state):
+    state = state + observations[:, :50].sum(axis=1, keepdims=True) + 1
+    return np.sin(state * np.arange(masks.shape[1])), state
+
+remembers = Policy(count, "basic", initial_state=np.zeros(1), reset_state="match")
+
 class Last:
     def choose(self, view):
         return view.legal_moves()[-1]
@@ -43,6 +52,11 @@ def own_bots(cli, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     yield
     sys.modules.pop("own_bots", None)
+
+
+def seated(game, *bots):
+    """A record with these bots in its seats. None is the person."""
+    return game.to_record() | {"seating": [{"name": bot or "You", "rival": bot} for bot in bots]}
 
 
 def seating(path=SAVED):
@@ -115,6 +129,84 @@ def test_a_rival_that_fails_stops_the_game_and_loses_none_of_it(cli, own_bots, b
     assert "now goes to 'easy'" in cli("play", "--resume", SAVED, "--against", "easy")
 
 
+@pytest.mark.parametrize(
+    "opponents",
+    [
+        ["--against", "own_bots:remembers"],
+        ["--against", "own_bots:remembers", "--temperature", 0.5],
+        ["--against", "easy", "--temperature", 5],
+        ["--against", "easy:temperature=5"],
+    ],
+    ids=["recurrent", "both", "sampling", "sampling by name"],
+)
+def test_recurrent_and_sampling_opponents_go_on_after_a_resume_as_they_would_have(cli, own_bots, opponents):
+    match = [*TABLE, "--max-pip", 6, "--rounds", 3, *opponents]
+    cli(*match, "--save", "whole.json", typed=["1"] * 99)
+    output = cli(*match, typed=["1"] * (len(moves_of(0, "whole.json")) * 2 // 3))
+    assert Game.load(SAVED).round > 0
+    command = shlex.split(output.split("To go on: mexitrain ")[1])
+    assert "was played by" not in cli(*command, typed=["1"] * 99)
+    assert SAVED.read_text() == Path("whole.json").read_text() and Game.load(SAVED).over
+
+
+def test_a_temperature_changes_play_and_is_kept_in_the_seating(cli):
+    cli(*TABLE, "--against", "easy", "--save", "best.json", typed=["1"] * 8)
+    cli(*TABLE, "--against", "easy", "--temperature", 50, typed=["1"] * 8)
+    assert moves_of(1) != moves_of(1, "best.json")
+    assert [sitter.get("rival") for sitter in seating()] == [None, *["easy:temperature=50"] * 2]
+    assert "now goes to 'easy'" in cli("play", "--resume", SAVED, "--temperature", 0)
+
+
+@pytest.mark.parametrize(
+    "label", ["easy:temperature=-1", "easy:temperature=x", "own_bots:Last:temperature=1"]
+)
+def test_a_label_with_a_bad_temperature_or_code_is_refused(cli, own_bots, label):
+    SAVED.write_text(json.dumps(seated(Game(Rules(players=2), 3), None, label)))
+    assert "not on offer" in cli("play", "--resume", SAVED, status=1)
+    assert "own_bots" not in sys.modules
+
+
+def test_a_recurrent_player_gives_hints_in_a_match_but_not_for_a_typed_position(cli, own_bots):
+    output = cli(*TABLE, "--hints-from", "own_bots:remembers", typed=["h", "1", "h", "h"])
+    _, second, again = re.findall(r"would choose.*?matter", output, re.DOTALL)
+    assert second == again
+    Path("position.toml").write_text(TYPED)
+    assert "play --hints-from" in cli("hint", "position.toml", "--bot", "own_bots:remembers", status=1)
+
+
+def test_the_rules_come_from_the_players_files_unless_they_are_given(cli):
+    def rules_of(*flags):
+        cli("play", *flags)
+        rules = Game.load(SAVED).rules
+        SAVED.unlink()
+        return rules
+
+    knock = Rules(players=3, knock=True)
+    save_rival("knock.safetensors", untrained_rival(rules=knock))
+    save_rival("plain.safetensors", untrained_rival(rules=Rules(players=3)))
+    assert rules_of("--against", "knock.safetensors") == knock
+    assert rules_of("--against", "knock.safetensors", "--players", 2) == Rules(players=2, knock=True)
+    assert rules_of("--against", "knock.safetensors", "--default-rules") == Rules()
+    both = ["--against", "knock.safetensors", "--against", "plain.safetensors"]
+    assert "trained under different rules" in cli("play", *both, status=1) and not SAVED.exists()
+    assert rules_of(*both, "--knock") == knock
+
+
+def test_escape_codes_in_a_files_name_stay_text(cli):
+    name, escaped = "a\x1b]0;title\x07", r"a\x1b]0;title\x07"
+    save_rival(f"{name}.safetensors", untrained_rival(rules=Rules(players=2, max_pip=6)))
+    Path("position.toml").write_text(TYPED)
+    outputs = [
+        cli("play", "--against", f"{name}.safetensors", "--save", f"{name}.json"),
+        cli("play", "--hints-from", f"{name}.safetensors", "--seat", 0, typed=["hint"]),
+        cli("hint", "position.toml", "--bot", f"{name}.safetensors"),
+        cli("hint", f"{name}.toml", status=1),
+        cli("replay", f"{name}.json", "--gif", f"{name}.gif"),
+    ]
+    for output in outputs:
+        assert escaped in output and "\x1b" not in output and "\x07" not in output
+
+
 def test_any_player_gives_hints_and_a_failed_hint_is_only_a_message(cli, own_bots):
     assert "own_bots:Last would choose 12-7@m" in cli(
         "play", "--seed", 3, "--hints-from", "own_bots:Last", typed=["h"]
@@ -134,11 +226,11 @@ def test_any_player_gives_hints_and_a_failed_hint_is_only_a_message(cli, own_bot
 )
 def test_trust_and_a_normalizer_reach_the_zip(cli, monkeypatch, command):
     def refuse(bot, **options):
-        raise MexitrainError(f"{bot} {options}")
+        raise MexitrainError(f"{bot} {options['trust']} {options['normalizer']}")
 
     zipfile.ZipFile("v1.2", "w").close()
     Path("position.toml").write_text(TYPED)
     monkeypatch.setattr(players, "load_bot", refuse)
-    assert "v1.2 {'trust': False, 'normalizer': None}" in cli(*command, status=1)
+    assert "v1.2 False None" in cli(*command, status=1)
     given = cli(*command, "--trust", "--normalizer", "a.pkl", status=1)
-    assert "v1.2 {'trust': True, 'normalizer': 'a.pkl'}" in given
+    assert "v1.2 True a.pkl" in given

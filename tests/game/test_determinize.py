@@ -112,6 +112,7 @@ def assert_uniform(found, possible):
     assert stats.chisquare(list(found.values())).pvalue > 0.001
 
 
+@pytest.mark.slow
 @by_either_method
 @pytest.mark.parametrize(("rules", "seed", "moves"), POSITIONS)
 def test_every_deal_that_leads_to_a_view_is_drawn_equally_often(rules, seed, moves, tries):
