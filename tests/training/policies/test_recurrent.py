@@ -156,6 +156,18 @@ def test_as_a_teacher_that_is_given_by_its_path(path, reset_state):
         game.play(view.move_of(actions[0]))
 
 
+def test_a_snapshot_and_its_live_network_are_separate_teachers():
+    network, batch = Lstm(), Batch(RULES, 4)
+    live = as_policy(network, "full", initial_state=FIRST)
+    snapshot, alone = copy.deepcopy(live), as_policy(Lstm(), "full", initial_state=FIRST)
+    nn.init.normal_(network.cell.weight_ih)
+    batch.reset(seed=1)
+    for _ in range(8):
+        np.testing.assert_array_equal(scores := batch.scores(snapshot), batch.scores(alone))
+        batch.scores(live)
+        batch.step(scores.argmax(1))
+
+
 def test_the_file_has_the_state_as_an_input_and_an_output(path):
     session = onnxruntime.InferenceSession(path)
     assert {one.name: one.shape[1:] for one in (*session.get_inputs(), *session.get_outputs())} == {

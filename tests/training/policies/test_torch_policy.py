@@ -186,7 +186,7 @@ def test_a_network_for_another_table_or_observation_is_refused_before_any_game()
     with refused("MoveScorer reads the features observation, but was given the planner observation"):
         evaluate(as_policy(nn.Sequential(MoveScorer("features"))), rules=SMALL)
     with refused("MaskablePPO: it reads the observation of 2 players...this table has 4"):
-        evaluate(as_policy(trained_model()))
+        evaluate(as_policy(trained_model()), rules=Rules())
 
 
 def test_bad_arguments_are_refused():
