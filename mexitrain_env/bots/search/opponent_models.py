@@ -57,7 +57,7 @@ _COSTS = {
     "greedy": (0.05, 0.0, 0.0, 0.0),
     "strategist": (0.3, 0.03, 0.007, 0.002),
     "distilled": (0.3, 0.12, 0.007, 0.0),
-    "champion": (1.0, 1.2, 0.007, 0.012),
+    "champion": (0.7, 0.8, 0.007, 0.012),
 }
 WORK_OF_A_MOVE = 0.06
 _MAX_STEPS = 3300  # A chain search is cut off sooner, but each step is slower in so large a hand.

@@ -15,9 +15,9 @@ from ...game.game import View
 
 # The prior, in pips with a double-12 set. Its deviation grows with the gap between the logits, and as the
 # round nears its end.
-_PIPS_PER_LOGIT = 1.1
-_DEVIATION, _DEVIATION_PER_LOGIT = 1.3, 0.3
-_EARLY, _LATE = 0.75, 2.0
+_PIPS_PER_LOGIT = 1.0
+_DEVIATION, _DEVIATION_PER_LOGIT = 1.4, 0.16
+_EARLY, _LATE = 0.75, 4.0
 
 _MIN_WORLDS = 32  # Fewer say too little about their own variance.
 _RARE_OUTCOME = 24.0  # An outcome that has not come up yet may still cost this many pips.
