@@ -12,6 +12,7 @@ import itertools
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +24,8 @@ import psutil
 
 from mexitrain_env import Game, Rules, load_bot
 
-RIVAL = "champion"
-SLOW_RIVAL = "grandmaster"
+BOT = "champion"
+SLOW_BOT = "grandmaster"
 SLOW_CASES = 20
 MEMORY_SAMPLES = 6
 FLAT_MEGABYTES = 5.0
@@ -35,26 +36,29 @@ class Case(NamedTuple):
     move: str
 
 
-class Tally(NamedTuple):
+class Outcomes(NamedTuple):
     seconds: list[float]  # of each request that got the right move
     errors: list[str]
     refusals: list[float]  # the seconds that each 429 took
 
 
-def cases(rival: str, history: bool = False) -> Iterator[Case]:
-    """The positions of one match at the default table, with the move that the rival makes in each."""
-    game, bot = Game(Rules(), seed=0), load_bot(rival)
+def cases(name: str, history: bool = False) -> Iterator[Case]:
+    """Yield the positions of one match at the default table, with the move that a bot makes in each."""
+    game, bot = Game(Rules(), seed=0), load_bot(name)
     while not game.over:
         view = game.view(game.seat)
         move = str(bot.choose(view))
-        yield Case(json.dumps({"view": view.to_dict(history=history), "rival": rival}).encode(), move)
+        yield Case(json.dumps({"view": view.to_dict(history=history), "rival": name}).encode(), move)
         game.play(move)
 
 
 @contextlib.contextmanager
 def running_server() -> Iterator[tuple[psutil.Process, int]]:
     command = [sys.executable, "-m", "mexitrain_env", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen([*command, "--data-dir", folder], stdout=subprocess.PIPE, text=True) as server,
+    ):
         try:
             announced = server.stdout.readline() if server.stdout else ""
             if not announced:
@@ -64,36 +68,36 @@ def running_server() -> Iterator[tuple[psutil.Process, int]]:
             server.terminate()
 
 
-def client(port: int, asked: list[Case], first: int, until: float) -> Tally:
-    """Ask on one kept-alive connection, again as soon as each answer has come, or as a refusal says."""
-    tally = Tally([], [], [])
+def client(port: int, asked: list[Case], first: int, until: float) -> Outcomes:
+    """Send one request after another on one connection. After a refusal, wait as long as it says."""
+    seen = Outcomes([], [], [])
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=90)) as connection:
         while (began := time.perf_counter()) < until:
-            case = asked[(first + len(tally.seconds) + len(tally.errors)) % len(asked)]
+            case = asked[(first + len(seen.seconds) + len(seen.errors)) % len(asked)]
             try:
                 connection.request("POST", "/v1/move", case.body, {"content-type": "application/json"})
                 response = connection.getresponse()
                 answer = response.read()
             except (OSError, http.client.HTTPException) as error:
-                tally.errors.append(repr(error))
+                seen.errors.append(repr(error))
                 connection.close()
                 continue
             if response.status == 200 and json.loads(answer)["move"] == case.move:
-                tally.seconds.append(time.perf_counter() - began)
+                seen.seconds.append(time.perf_counter() - began)
             elif response.status == 429:
-                tally.refusals.append(time.perf_counter() - began)
+                seen.refusals.append(time.perf_counter() - began)
                 time.sleep(float(response.headers["retry-after"]))
             else:
-                tally.errors.append(f"status {response.status}, expected {case.move}: {answer[:200]!r}")
-    return tally
+                seen.errors.append(f"status {response.status}, expected {case.move}: {answer[:200]!r}")
+    return seen
 
 
-def report(rival: str, tallies: list[Tally], elapsed: float) -> None:
-    times = [taken for tally in tallies for taken in tally.seconds]
-    refusals = [taken for tally in tallies for taken in tally.refusals]
-    errors = [error for tally in tallies for error in tally.errors]
+def report(name: str, outcomes: list[Outcomes], elapsed: float) -> None:
+    times = [taken for seen in outcomes for taken in seen.seconds]
+    refusals = [taken for seen in outcomes for taken in seen.refusals]
+    errors = [error for seen in outcomes for error in seen.errors]
     click.echo(
-        f"{rival}, {len(tallies)} clients for {elapsed:.1f} s: {len(times):,} right answers, "
+        f"{name}, {len(outcomes)} clients for {elapsed:.1f} s: {len(times):,} right answers, "
         f"{len(refusals):,} refusals, {len(errors):,} errors"
     )
     if errors:
@@ -109,18 +113,18 @@ def report(rival: str, tallies: list[Tally], elapsed: float) -> None:
 @click.option("--clients", default=20, show_default=True, type=click.IntRange(1, 500))
 @click.option("--seconds", default=30.0, show_default=True, type=click.FloatRange(min=1))
 @click.option(
-    "--slow-clients", default=0, type=click.IntRange(0, 500), help=f"More, that ask the {SLOW_RIVAL}."
+    "--slow-clients", default=0, type=click.IntRange(0, 500), help=f"More, that ask the {SLOW_BOT}."
 )
 def main(clients: int, seconds: float, slow_clients: int) -> None:
-    """Load the move service, and check every answer against the rival in this process.
+    """Load the move service, and check every answer against the same bot in this process.
 
     \b
     Example:
       python benchmarks/service.py --seconds 5
       python benchmarks/service.py --slow-clients 30
     """
-    asked, megabytes = list(cases(RIVAL)), []
-    hard = list(itertools.islice(cases(SLOW_RIVAL, history=True), SLOW_CASES if slow_clients else 0))
+    asked, megabytes = list(cases(BOT)), []
+    hard = list(itertools.islice(cases(SLOW_BOT, history=True), SLOW_CASES if slow_clients else 0))
     with running_server() as (server, port), ThreadPoolExecutor(clients + slow_clients) as pool:
         if hard:  # Its first move loads its kernels, which is no growth under load.
             client(port, hard, 0, time.perf_counter() + 0.1)
@@ -133,14 +137,14 @@ def main(clients: int, seconds: float, slow_clients: int) -> None:
         for _ in range(MEMORY_SAMPLES):
             time.sleep(seconds / MEMORY_SAMPLES)
             megabytes.append(server.memory_info().rss / 2**20)
-        tallies = [future.result() for future in running]
+        outcomes = [future.result() for future in running]
         elapsed = time.perf_counter() - began
 
-    report(RIVAL, tallies[:clients], seconds)
+    report(BOT, outcomes[:clients], seconds)
     if slow_clients:
-        report(SLOW_RIVAL, tallies[clients:], elapsed)
-    if any(tally.refusals for tally in tallies[:clients]):
-        raise click.ClickException(f"the {RIVAL} has no rate limit, and yet was refused")
+        report(SLOW_BOT, outcomes[clients:], elapsed)
+    if any(seen.refusals for seen in outcomes[:clients]):
+        raise click.ClickException(f"the {BOT} has no rate limit, and yet was refused")
     growth = megabytes[-1] - megabytes[0]
     samples = " ".join(f"{size:.1f}" for size in megabytes)
     click.echo(f"server memory every {seconds / MEMORY_SAMPLES:.1f} s: {samples} MB ({growth:+.1f})")

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import platformdirs
 
-from ..errors import MexitrainError, missing_extra
+from ..errors import MexitrainError, missing_extra, printable
 from ..play.registry import MAX_QUEUE, Registry
 from .players import BOT_HELP, load_players, player_options
 
@@ -25,7 +25,7 @@ from .players import BOT_HELP, load_players, player_options
     "rivals",
     multiple=True,
     metavar="[NAME=]BOT",
-    help=f"Offer this rival, and suggest it for new matches: {BOT_HELP}. May be repeated.",
+    help=f"Offer this bot, and suggest it for new matches: {BOT_HELP}. May be repeated.",
 )
 @click.option(
     "--temperature",
@@ -52,7 +52,7 @@ from .players import BOT_HELP, load_players, player_options
     type=click.IntRange(min=1),
     default=MAX_QUEUE,
     show_default=True,
-    help="How many requests may wait for a rival that thinks on its own thread. More are refused with 429.",
+    help="How many requests may wait for a slow bot. More are refused with 429.",
 )
 @click.option(
     "--allow-host",
@@ -88,7 +88,7 @@ def command(
     if temperature and not rivals:
         raise MexitrainError("--temperature applies to each --rival, and none is given. Add --rival champion")
     from ..play.web import server
-    from ..play.web.store import MatchStore
+    from ..play.web.store import MAX_MATCHES, MatchStore
 
     folder = (data_dir or platformdirs.user_data_path("mexitrain", False) / "matches").expanduser().absolute()
     with server.listen(host, port) as listener:
@@ -96,7 +96,7 @@ def command(
         with contextlib.closing(MatchStore(folder, registry, max_games)) as store:
             try:
                 store.open()
-                keeping = f"Matches are saved in {folder}, and go on after a restart."
+                keeping = f"Up to {MAX_MATCHES:,} matches are saved in {printable(str(folder))}."
             except MexitrainError as error:
                 if data_dir:
                     raise
