@@ -214,4 +214,4 @@ def _check_step(session: Session, step: int, tab: str) -> None:
     if session.over:
         raise MexitrainError("the match is over. Start a new one")
     if session.waiting_for == "seating":
-        raise MexitrainError("a seat has no rival. Choose one first")
+        raise HTTPException(409, "a seat has no rival")

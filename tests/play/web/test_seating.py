@@ -75,7 +75,7 @@ def test_a_name_is_never_loaded_and_its_seat_waits_for_a_choice(client, tmp_path
     record = seated(GAME, label, None, "greedy")
     frame = load(client, record)
     assert frame["vacancies"] == [f"the rival '{label}' is not on offer", None, None]
-    assert "a seat has no rival" in refusal(send_step(client, frame))
+    assert "a seat has no rival" in refusal(send_step(client, frame), 409)
     assert get(client, frame, "/record", reveal=True).json() == record
 
     def choose(*rivals):

@@ -20,10 +20,10 @@ export function focusNextThing() {
 /** Call this after drawing, which may have removed, hidden or disabled what had the focus. */
 export function keepFocus() {
   const focused = document.activeElement;
-  if (focused === document.body || !isUsable(focused)) focusNextThing();
+  if (!focused.matches("button, input, select, .log") || !isUsable(focused)) focusNextThing();
 }
 
-// An observer runs as soon as a dialog has closed. The "close" event comes later, and a key could fall between.
+// An observer runs as soon as a dialog has closed. A key could be pressed before the "close" event comes.
 const dialogs = new MutationObserver(() => {
   if (document.activeElement.matches(".held")) keepFocus();
   else focusNextThing();

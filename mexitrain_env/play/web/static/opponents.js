@@ -5,7 +5,7 @@ import { $, $$, el, openDialog } from "./dom.js";
 import { send, showProblem } from "./forms.js";
 import { badge } from "./seats.js";
 import { state } from "./state.js";
-import { capitalised } from "./words.js";
+import { whyVacant } from "./words.js";
 
 const dialog = $("#rivals");
 
@@ -52,12 +52,10 @@ function drawSeats() {
       return el("label.seat", badge(seat), el("select", attributes, choices));
     });
   $(".seats", dialog).replaceChildren(...rows);
-  const reasons = [...new Set(vacancies.filter(Boolean))]
-    .map((reason) => `${capitalised(reason)}. `)
-    .join("");
+  const reasons = whyVacant(state.frame);
   $(".vacancies", dialog).textContent =
     reasons &&
-    `${reasons}Choose who plays instead, or restart the server with that --rival. The match is kept.`;
+    `${reasons} Choose who plays instead, or restart the server with that --rival. The match is kept.`;
 }
 
 /** `changed(frame)` is called with the match under its new opponents. */

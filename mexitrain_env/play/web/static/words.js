@@ -80,13 +80,16 @@ export function prompt({ frame, picked, refusal, reviewing }) {
     return [`Step ${frame.step} of ${frame.latest}`, joined(!last && draw, news) || "The deal."];
   if (refusal) return refusal;
   if (frame.over) return [matchResult(frame), ""];
-  if (frame.waiting_for === "seating") return ["A seat has no rival", ""];
+  if (frame.waiting_for === "seating") return ["A seat has no rival", whyVacant(frame)];
   if (frame.waiting_for === "deal") return [roundResult(frame), whyBlocked(frame)];
   if (frame.waiting_for === "rival") return [`${frame.names[frame.to_move]} to play`, joined(draw, news)];
   if (picked) return [`Play the ${picked}`, "Choose a lit train."];
   const [headline, advice] = turnPrompt(frame, last);
   return [headline, joined(draw, !last && news, advice)];
 }
+
+export const whyVacant = ({ vacancies }) =>
+  joined(...new Set(vacancies.map((reason) => reason && `${capitalised(reason)}.`)));
 
 export const whyBlocked = (frame) =>
   frame.hand_sizes.includes(0) ? "" : "The boneyard is empty, and nobody can play.";

@@ -8,11 +8,13 @@ from mexitrain_env import Rules
 from ..web import game_where
 from .driving import (
     HOLD_LONG_TIMERS,
+    after,
     must_draw_then_pass,
     on_server,
     press,
     requests_to,
     sit_down,
+    step_of,
     with_a_choice,
 )
 
@@ -42,6 +44,16 @@ def test_no_shortcut_fires_in_the_hints_list_and_the_hint_closes_two_ways(page):
     press(page, "Hint")
     page.get_by_label("Close the hint").press("Enter")
     expect(page.locator("#hint")).to_be_hidden()
+    assert_focus_is_at_hand(page)
+
+
+def test_the_focus_comes_back_from_a_train_that_was_clicked(page):
+    game = game_where(Rules(), with_a_choice)
+    sit_down(page, game)
+    step = step_of(page)
+    page.locator(".held.playable").first.click()
+    page.locator(".target .strip").first.click()
+    after(page, step)
     assert_focus_is_at_hand(page)
 
 

@@ -128,7 +128,7 @@ def test_a_large_hand_takes_the_room_that_the_trains_can_spare(page):
 
 
 def test_eight_hands_are_shown_whole_and_so_are_the_summary_and_the_totals(page):
-    game = game_where(Rules(players=8, max_pip=18, hand_size=20), lambda game: game.over)
+    game = game_where(Rules(players=8, max_pip=18, hand_size=20, rounds=9), lambda game: game.over)
     page.set_viewport_size({"width": 1366, "height": 657})
     choose_file(page, json.dumps(game.to_record()).encode())
     page.get_by_label("First step").click()

@@ -1,11 +1,13 @@
 """Matches outlive the server and the tab, and a browser can list, resume and delete its own."""
 
+import errno
 import json
+import os
 
 import pytest
 from playwright.sync_api import expect
 
-from mexitrain_env import Rules
+from mexitrain_env import Rules, load_bot
 
 from ..web import game_where, seated
 from .driving import (
@@ -91,6 +93,25 @@ def test_a_new_match_keeps_the_last_which_can_be_resumed_or_deleted(page, host):
     press(page, "Cancel")
     press(page, "Unfinished matches")
     expect(page.locator("#matches .none")).to_be_visible()
+
+
+def test_a_full_disk_and_a_bot_that_has_gone_are_told_and_lose_nothing(page, host, monkeypatch):
+    def full(_descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    host.restart(mine=load_bot("easy"))
+    choose_file(page, json.dumps(seated(game_where(SMALL, must_draw_then_pass), None, "mine")).encode())
+    press(page, "Play on")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        press(page, "Draw")
+        expect(page.locator("#notice")).to_contain_text("disk is full")
+    press(page, "Draw")
+    expect(page.locator("#notice")).to_be_hidden()
+
+    host.restart()
+    press(page, "Pass")
+    expect(page.locator("#prompt")).to_contain_text("The rival 'mine' is not on offer.")
 
 
 def test_a_damaged_match_is_named_and_can_be_deleted(page, host):
