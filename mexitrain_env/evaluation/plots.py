@@ -183,7 +183,8 @@ def learning_curves(
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if METRICS[metric].is_percentage:
             axes.yaxis.set_major_formatter(_percentage)
-        axes.set(xlabel="Training steps", title=METRICS[metric].label)
+        unit = "" if METRICS[metric].is_percentage else ", pips per round"
+        axes.set(xlabel="Training steps", title=METRICS[metric].label + unit)
         axes.grid()
     legend = figure.legend(lines, [" "] * len(lines), loc="outside lower center", ncols=3)
     for text, label in zip(legend.get_texts(), lines.values(), strict=True):

@@ -1,6 +1,8 @@
 """Users' bots, as the tests need them."""
 
-from mexitrain_env import Rules
+import numpy as np
+
+from mexitrain_env import Policy, Rules
 
 SHORT = Rules(rounds=2)
 
@@ -15,3 +17,12 @@ class Wrapped:
 class FirstMove:
     def choose(self, view):
         return view.legal_moves()[0]
+
+
+def counting_policy(**options):
+    """A recurrent policy whose move depends on how many decisions it has made."""
+
+    def rotate(_observations, masks, count):
+        return (np.arange(masks.shape[1]) + 7 * count) % 11.0, count + 1
+
+    return Policy(rotate, "basic", initial_state=np.zeros(1, np.float32), **options)

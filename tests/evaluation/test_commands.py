@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import re
+import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -122,6 +123,7 @@ def test_a_failing_bot_gets_one_line_and_a_saved_game(cli, folder):
     assert re.fullmatch(f"Error: the bot cheat:Bot, .* returned '12-12@m': .*{record.name}\n", printed.stderr)
 
 
+@pytest.mark.slow
 def test_all_checkpoints(cli, run_folder, folder):
     arguments = ("eval", run_folder, "--all-checkpoints", "--against", "greedy", *SMALL)
     points = strict_json(cli(*arguments, "--json", "--csv", "out/curve.csv").stdout)["checkpoints"]
@@ -156,6 +158,7 @@ def test_a_tournament_with_no_names_is_the_ladder_of_the_six_quick_bots(cli):
     assert any(line.startswith("| strategist-v1 | 0 (anchor) | 25.0%") for line in ladder)
 
 
+@pytest.mark.slow
 def test_the_report_is_one_page_with_all_four_plots(cli, run_folder, folder):
     arguments = (
         "tournament",
@@ -190,6 +193,7 @@ def named(name):
     return player
 
 
+@pytest.mark.slow
 def test_names_stay_plain_text_in_html_and_markdown():
     names = ['"><script>alert(1)</script>', "$\\frac$ a|b --><img src=x> 汉\x1b\udcff"]
     result = tournament(list(map(named, names)), rules=SHORT, matches=4)
@@ -250,6 +254,10 @@ def test_rivals_with_spaces_between_them_get_the_right_spelling(cli):
         (["eval", "greedy", "--json", "--csv", "-"], "Give only one"),
         (["eval", "greedy", "--matches", 8, "--precision", 1], "Give only one"),
         (["eval", "greedy", "--matches", 900_000_000, "--report", "taken/report"], "cannot be written"),
+        (["eval", "easy", "--temperature", "hot"], "needs a number such as 0.5, not 'hot'"),
+        (["eval", "easy", "--temperature", "nan"], "temperature"),
+        (["eval", "easy", "--temperature", 1, "--temperature", "easy=2"], "given twice"),
+        (["eval", "easy", "--temperature", "medium=1"], "unknown bot 'medium'"),
         (["tournament", "greedy"], "at least two bots"),
     ],
 )
@@ -273,3 +281,48 @@ def test_a_narrow_terminal_breaks_no_name_and_no_number():
     result_display.print_table(Console(file=screen, width=60), ladder)
     assert max(map(len, screen.getvalue().splitlines())) <= 60
     assert all(part in screen.getvalue() for row in ladder.rows for cell in row for part in cell)
+
+
+def test_recorded_rules_fill_in_for_flags_that_are_not_given(cli, caplog):
+    save_rival("knock", untrained_rival(rules=Rules(players=3, knock=True)))
+    save_rival("plain", untrained_rival())
+
+    def rules(*words):
+        return Rules.from_dict(strict_json(cli(*words, *SMALL, "--json").stdout)["rules"])
+
+    assert rules("eval", "knock") == Rules(players=3, rounds=2, knock=True)
+    assert "Using the rules that knock was trained under: players=3, knock=True." in caplog.messages
+    assert rules("eval", "knock", "--players", 4) == Rules(rounds=2, knock=True)
+    assert rules("tournament", "knock", "plain", "--default-rules") == SHORT
+    assert "--default-rules" in cli("tournament", "knock", "plain", status=1).stderr
+
+
+def test_temperature_is_for_the_bot_or_for_whoever_it_names(cli):
+    def temperatures(*options):
+        data = strict_json(cli("eval", "easy", "--baseline", "medium", *SMALL, "--json", *options).stdout)
+        return [one["temperature"] for one in (data["bot"], data["baseline"]["bot"], data["against"][0])]
+
+    assert temperatures("--temperature", 1.5) == [1.5, 0, 0]
+    assert temperatures("--temperature", "medium=2", "--temperature", "strategist=1") == [0, 2, 1]
+    assert "temperature 1.5" in cli("eval", "easy", *SMALL, "--temperature", 1.5).stdout
+
+
+def test_torch_is_seeded_once_a_users_player_has_imported_it(cli, folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)  # It is put back afterwards.
+    (folder / "sampler.py").write_text(
+        "import random, sys, types\nstream = random.Random()\n"
+        "sys.modules['torch'] = types.SimpleNamespace(manual_seed=stream.seed)\n"
+        "class Bot:\n    def choose(self, view):\n        return stream.choice(view.legal_moves())\n"
+    )
+    assert cli("eval", "sampler:Bot", *SMALL).stdout == cli("eval", "sampler:Bot", *SMALL).stdout
+
+
+@pytest.mark.parametrize(
+    "name", ["_x_", "*x*", "~~x~~", "# x", "- x", "1. x", "`x`", "[x](y)", "$x$", "<b>", "a|b"]
+)
+def test_a_name_is_never_markdown(name):
+    markdown_it = pytest.importorskip("markdown_it")
+    text = evaluate(named(name), baseline="champion", rules=SHORT, matches=40).to_markdown()
+    page = Page(markdown_it.MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
+    assert page.tags == {"p", "strong", "table", "thead", "tbody", "tr", "th", "td", "ul", "li"}
+    assert f"\n{name} is weaker" in page.text

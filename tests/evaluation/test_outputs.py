@@ -1,4 +1,4 @@
-"""What the commands write: on any console, over no file of the user's, and as the first release did."""
+"""What the commands write: on any console, over no file of the user's, and with every key of earlier releases."""
 
 import csv
 import io
@@ -15,14 +15,18 @@ from mexitrain_env.cli.main import main
 from mexitrain_env.cli.naming import short_name
 from tests.support import DATA, ROOT, untrained_rival
 
+from .test_commands import Page
+
 FORMATS = DATA / "formats"
 SMALL = ["--rounds", "2", "--matches", "8"]
 
-# The first release wrote each fixture with these words, in a folder where `run` was run-v1-selfplay.
-FIRST_RELEASE = {
-    "evaluation": ["eval", "run", "--against", "easy,random,strategist", "--baseline", "greedy", "--knock"],
-    "learning-curve": ["eval", "run", "--all-checkpoints"],
-    "tournament": ["tournament", "random", "run"],
+# Each fixture was written with these words, in a folder where `run` was run-v1-selfplay.
+STORED = {
+    "evaluation-v1": "eval run --against easy,random,strategist --baseline greedy --knock",
+    "evaluation-v1-sampling": "eval greedy --against random --temperature 2",
+    "learning-curve-v1": "eval run --all-checkpoints",
+    "tournament-v1": "tournament random run",
+    "comparison-v1": "compare rules=greedy,strategist,random trained=run --baseline easy --all-checkpoints",
 }
 
 
@@ -31,7 +35,7 @@ def assert_has(now, then):
     if isinstance(then, dict):
         for key in then.keys() - {"package_version", "verdict"}:
             assert_has(now[key], then[key])
-        assert now.get("verdict", "").startswith(then.get("verdict", ""))
+        assert (now.get("verdict") or "").startswith(then.get("verdict") or "")
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_has(*pair)
@@ -49,18 +53,20 @@ def cells(text):
     return [{key: value(cell) for key, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
 
 
-@pytest.mark.parametrize("kind", FIRST_RELEASE)
-def test_results_have_every_key_and_value_of_the_first_release(kind, cli, folder):
+@pytest.mark.parametrize("kind", STORED)
+def test_results_have_every_key_and_value_of_the_stored_ones(kind, cli, folder):
     shutil.copytree(FORMATS / "run-v1-selfplay", "run")
+    shutil.copyfile(FORMATS / f"{kind}.csv", "now.csv")  # It counts as an earlier output.
     printed = cli(
-        *FIRST_RELEASE[kind], "--rounds", 2, "--matches", 40, "--seed", 3, "--json", "--csv", "now.csv"
+        *STORED[kind].split(), "--rounds", 2, "--matches", 40, "--seed", 3, "--json", "--csv", "now.csv"
     )
-    assert_has(json.loads(printed.stdout), json.loads((FORMATS / f"{kind}-v1.json").read_text()))
-    now, then = (path.read_text() for path in (folder / "now.csv", FORMATS / f"{kind}-v1.csv"))
+    assert_has(json.loads(printed.stdout), json.loads((FORMATS / f"{kind}.json").read_text()))
+    now, then = (path.read_text() for path in (folder / "now.csv", FORMATS / f"{kind}.csv"))
     assert_has(cells(now), cells(then))
     assert now.startswith(then.splitlines()[0])
 
 
+@pytest.mark.slow
 def test_a_report_replaces_only_a_report(cli, folder):
     page = folder / "index.html"
     page.write_text("<h1>My home page</h1>")
@@ -72,12 +78,35 @@ def test_a_report_replaces_only_a_report(cli, folder):
         assert f"<h1>{bot} against" in page.read_text("utf-8")
 
 
+def test_csv_replaces_a_model_only_when_forced(cli, folder):
+    save_rival("a.safetensors", untrained_rival())
+    model, words = (
+        (folder / "a.safetensors").read_bytes(),
+        ["tournament", "--csv", "a.safetensors", "easy", "greedy"],
+    )
+    assert "--force" in cli(*words, *SMALL, status=1).stderr
+    assert (folder / "a.safetensors").read_bytes() == model
+    cli(*words, *SMALL, "--force")
+    assert (folder / "a.safetensors").read_text().startswith("row,bot,")
+
+
+@pytest.mark.slow
+def test_the_report_of_a_comparison_has_its_three_plots_and_keeps_odd_names(cli, folder, run_folder):
+    shutil.copytree(run_folder, "other")
+    cli("compare", "_x_=run,other", "<b>\x1b=easy", "--all-checkpoints", *SMALL, "--report", "out")
+    page = Page((folder / "out/index.html").read_text("utf-8"))
+    plots = page.embedded("image/svg")
+    assert len(plots) == 3 and all(b"<!-- _x_" in plot for plot in plots)
+    assert "<b>\\x1b" in page.text and "b" not in page.tags and "Learning curves" in page.text
+
+
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
         (["--csv", "run/rival.safetensors"], "is the file being read"),
         (["--csv", "out/index.html", "--report", "out"], "is needed for --report"),
         (["--csv", "out", "--report", "out"], "is needed for --report"),
+        (["--csv", "out/matches.csv", "--games", "out"], "is needed for --games"),
         (["--csv", "x" * 300], "cannot be written"),
         (["--normalizer", "statistics.pkl"], "none is playing"),
     ],
@@ -116,6 +145,7 @@ def test_short_names(bot, name):
     assert short_name(bot) == name
 
 
+@pytest.mark.slow
 def test_evaluating_loads_nothing_that_only_a_page_needs():
     program = "import sys, mexitrain_env.evaluation; print(*{'matplotlib', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, timeout=120).strip() == b""

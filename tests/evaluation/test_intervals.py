@@ -5,7 +5,16 @@ from scipy import stats
 from mexitrain_env import Rules
 from mexitrain_env.evaluation import evaluate, tournament
 from mexitrain_env.evaluation.arena import Matches
-from mexitrain_env.evaluation.intervals import Sample, proportion_difference, proportion_interval
+from mexitrain_env.evaluation.intervals import (
+    Runs,
+    Sample,
+    difference_over_runs,
+    interquartile_mean,
+    mean_over_runs,
+    probability_of_improvement,
+    proportion_difference,
+    proportion_interval,
+)
 from mexitrain_env.evaluation.metrics import Sums, count_scores, count_units, estimates
 from mexitrain_env.evaluation.runner import PILOT_DEALS
 from mexitrain_env.simulation.kernels import BLOCKED
@@ -32,6 +41,7 @@ def margins_by_deal(bot, rival, deals, seed):
     return ((scores.sum(axis=2) - own) / 3 - own).mean(axis=1)
 
 
+@pytest.mark.slow
 def test_about_95_percent_of_intervals_cover_the_truth_for_equal_random_players():
     results = [
         evaluate("random", "random", rules=TINY, matches=400, seed=seed, threads=1) for seed in range(600)
@@ -43,6 +53,7 @@ def test_about_95_percent_of_intervals_cover_the_truth_for_equal_random_players(
         assert 0.925 <= coverage([result.overall[measure] for result in results], truth) <= 0.98, measure
 
 
+@pytest.mark.slow
 def test_differences_and_ratings_cover_their_long_run_values():
     settings = {"rules": TINY, "matches": 240, "threads": 1}
     gaps = [
@@ -84,9 +95,13 @@ def test_the_baseline_is_paired_on_the_same_deals():
     ],
 )
 def test_verdicts(bot, baseline, matches, verdict):
-    assert evaluate(bot, "random", baseline=baseline, rules=SHORT, matches=matches).verdict.startswith(
-        verdict
-    )
+    found = evaluate(bot, "random", baseline=baseline, rules=SHORT, matches=matches).verdict
+    assert found.startswith(verdict) and "about these two players only" in found
+
+
+def test_a_verdict_on_networks_is_not_one_on_their_methods():
+    verdict = evaluate("medium", baseline="easy", rules=SHORT, matches=8).verdict
+    assert "about these two networks only" in verdict and "use compare" in verdict
 
 
 def test_each_measure_on_a_score_sheet_with_ties():
@@ -174,3 +189,73 @@ def test_ratings_are_the_least_squares_fit_to_the_cross_table():
     assert [result.ratings[name].value for name in free] == pytest.approx(fit)
     alone = evaluate("random", "strategist", rules=SHORT, matches=400)
     assert result.cross_table["random-v1", "strategist-v1"] == alone
+
+
+def simulated_runs(rng, runs, deals, between_runs, between_methods=0.0):
+    """Margins of shape (runs, deals). The noise is about as large as it is in real matches."""
+    training = rng.normal(0, between_runs, (runs, 1))
+    return (
+        training + deals + rng.normal(0, between_methods, len(deals)) + rng.normal(0, 3, (runs, len(deals)))
+    )
+
+
+def runs_of(margins):
+    each = zip(margins.mean(axis=1), margins.var(axis=1, ddof=1), strict=True)
+    return Runs([Sample(margins.shape[1], *moments) for moments in each], sample_of(margins.mean(axis=0)))
+
+
+def simulated_pairs(trials, runs, between_runs, between_methods, gain=0.0):
+    rng = np.random.default_rng(runs)
+    for _ in range(trials):
+        deals = rng.normal(0, 2, 50)
+        a, b = (simulated_runs(rng, runs, deals, spread, between_methods) for spread in between_runs)
+        yield runs_of(a + gain), runs_of(b), sample_of(gain + a.mean(axis=0) - b.mean(axis=0))
+
+
+LUCK = {
+    "training": ((2, 2), 0),
+    "training of one method": ((3, 0.3), 0),
+    "deals": ((0, 0), 4),
+    "both": ((0.5, 0.5), 1),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runs", [3, 5, 10])
+@pytest.mark.parametrize("luck", LUCK)
+def test_equal_methods_get_a_verdict_at_most_7_percent_of_the_time(runs, luck):
+    pairs = list(simulated_pairs(1500, runs, *LUCK[luck]))
+    assert 0.93 <= coverage([difference_over_runs(*pair, 1e3) for pair in pairs], 0) <= 0.995
+    assert 0.93 <= coverage([mean_over_runs(first, 1e3) for first, _, _ in pairs], 0) <= 0.995
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runs", [3, 5, 10])
+def test_the_interquartile_mean_and_the_probability_of_improvement_cover_the_truth(runs):
+    pairs = list(simulated_pairs(200, runs, (2, 2), 1, gain=2))
+    assert coverage([interquartile_mean(first, 1e3) for first, _, _ in pairs], 2) >= 0.92
+    truth = stats.norm.cdf(2 / np.hypot(2, 2))
+    assert coverage([probability_of_improvement(*pair) for pair in pairs], truth) >= 0.92
+
+
+@pytest.mark.parametrize(("runs", "gain"), [(3, 8), (5, 5), (10, 3.2)])
+def test_a_real_gain_usually_gets_its_verdict(runs, gain):
+    found = [difference_over_runs(*pair, 1e3) for pair in simulated_pairs(100, runs, (2, 2), 0, gain)]
+    assert np.mean([estimate.low > 0 for estimate in found]) > 0.8
+
+
+def test_without_luck_in_the_deals_the_intervals_are_scipys():
+    a, b = np.array([3.1, 2.2, 9.0, 2.9, 3.3, 2.5, 1.0, 2.7]), np.array([2.0, 2.6, 1.1])
+    first, second = (runs_of(np.tile(means[:, None], 40)) for means in (a, b))
+    paired = Sample(40, a.mean() - b.mean(), 0.0)
+    welch = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
+    assert difference_over_runs(first, second, paired, 1e3)[1:] == pytest.approx(tuple(welch))
+    assert mean_over_runs(first, 1e3)[1:] == pytest.approx(
+        tuple(stats.ttest_1samp(a, 0).confidence_interval())
+    )
+    trimmed = interquartile_mean(first, 1e3)
+    assert trimmed.value == pytest.approx(np.mean([2.5, 2.7, 2.9, 3.1]))
+    # SciPy's own interval has the older form of the standard error, which is a little smaller.
+    low, high = stats.mstats.trimmed_mean_ci(a, (0.25, 0.25))
+    assert trimmed.half_width == pytest.approx((high - low) / 2, rel=0.1)
+    assert probability_of_improvement(first, second, paired).value == np.mean(a[:, None] > b)

@@ -1,12 +1,13 @@
 import pytest
 
-from mexitrain_env import MexitrainError, Rules, load_bot
+from mexitrain_env import MexitrainError, Policy, Rules, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.run_folder import checkpoint_path
 from mexitrain_env.evaluation import evaluate, learning_curve, tournament
 from tests.support import untrained_rival
 
-from .players import SHORT, FirstMove
+from .players import SHORT, FirstMove, counting_policy
 
 MODULE = """
 class First:
@@ -134,6 +135,9 @@ def test_bots_with_one_name_are_told_apart():
         ({"threads": 0}, "threads must be"),
         ({"trust": "no"}, "trust must be True or False"),
         ({"rules": {"players": 3}}, "rules must be a Rules object"),
+        ({"temperature": -1}, "random-v1.*temperature"),
+        ({"temperature": {"gredy": 1}}, "temperature: unknown bot 'gredy'. Did you mean 'greedy'"),
+        ({"keep_games": "yes"}, "keep_games must be True or False"),
         ({"progress": True}, "progress must be a function"),
         ({"precision": 1}, "only one of the two"),
         ({"matches": None, "precision": 0}, "precision must be a number of pips above 0"),
@@ -165,3 +169,87 @@ def test_bad_arguments(settings, said):
 def test_bad_tournaments_and_curves(call, said):
     with pytest.raises(MexitrainError, match=said):
         call()
+
+
+def test_a_run_is_evaluated_under_the_rules_that_it_records(folder, caplog):
+    rules = Rules(players=3, rounds=1, knock=True)
+    for path in (checkpoint_path(folder, 5), "knock.safetensors"):
+        save_rival(path, untrained_rival(rules=rules))
+    results = [
+        evaluate("knock.safetensors", "champion", matches=3),
+        evaluate("greedy", "knock.safetensors", matches=3),
+        evaluate("greedy", baseline="knock.safetensors", matches=3),
+        tournament(["easy", "knock.safetensors"], matches=3),
+        learning_curve(folder, matches=3),
+    ]
+    assert [result.conditions.rules for result in results] == [rules] * 5
+    assert caplog.messages == [result.conditions.notes[0] for result in results]
+    assert measure("knock.safetensors").conditions.rules == SHORT
+
+
+def test_different_players_with_one_name_are_told_apart_and_the_same_player_is_not():
+    first, second = (
+        Policy(lambda _, masks: masks, observation, "net") for observation in ("basic", "planner")
+    )
+    result = measure(first, [second, first, second], baseline=Policy(lambda _, masks: masks, "basic", "net"))
+    assert (result.bot.name, result.baseline.bot.name) == ("net", "net (2)")
+    assert [(one.name, one.observation) for one in result.against] == [
+        ("net (3)", "planner"),
+        ("net", "basic"),
+        ("net (3)", "planner"),
+    ]
+    assert "- net (3): planner observation" in result.to_markdown()
+    assert {one.name for one in measure("greedy", ["greedy-v1", load_bot("greedy"), "greedy"]).against} == {
+        "greedy-v1"
+    }
+
+
+def test_a_temperature_is_for_the_measured_bot_and_is_recorded():
+    result = measure("easy", "easy", temperature=2)
+    assert (result.bot.temperature, result.against[0].temperature, result.against[0].name) == (
+        2,
+        0,
+        "easy (2)",
+    )
+    assert result == measure(load_bot("easy", temperature=2), "easy", threads=2)
+    assert result.overall != measure("easy", "easy").overall
+    assert measure("greedy", "easy", temperature={"easy": 0.5}).to_dict()["against"][0]["temperature"] == 0.5
+
+
+def test_checkpoints_take_their_folders_temperature(run_folder):
+    curve = learning_curve(run_folder, rules=SHORT, matches=4, temperature={run_folder: 3})
+    assert {one.bot.temperature for one in curve.checkpoints.values()} == {3}
+
+
+@pytest.mark.slow
+def test_a_result_records_the_grandmasters_budget():
+    result = evaluate("grandmaster:budget=64", rules=Rules(players=2, max_pip=6, rounds=1), matches=2)
+    assert result.to_dict()["bot"]["settings"] == {"budget": 64}
+    assert "budget 64" in result.to_markdown() and '""budget"": 64' in result.to_csv()
+
+
+def test_a_recurrent_policy_plays_in_every_seat_of_a_tournament():
+    policy = counting_policy()
+    rated = tournament([policy, "greedy"], rules=SHORT, matches=8)
+    assert rated.cross_table["rotate", "greedy-v1"] == measure(policy)
+    assert rated.cross_table["rotate", "rotate"].margin == 0
+    assert measure(counting_policy(reset_state="match")).overall != measure(policy).overall
+
+
+def test_one_object_never_sees_two_hands_of_a_match():
+    seats_seen = []
+
+    class Remembers(FirstMove):
+        def reseed(self, _seed):
+            self.seats = set()
+
+        def choose(self, view):
+            self.seats.add(view.seat)
+            seats_seen.append(len(self.seats))
+            return super().choose(view)
+
+    player = Remembers()
+    measure(player, player)
+    measure("greedy", [player, "random", player])
+    tournament([player, player], rules=SHORT, matches=4)
+    assert set(seats_seen) == {1}
