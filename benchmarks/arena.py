@@ -1,5 +1,6 @@
 """How fast evaluation is: the champion against three strategists, batched and through `Game` and `choose`.
 
+It also measures what keeping and saving the single matches costs, and the peak memory without them.
 Run it with: python benchmarks/arena.py
 """
 
@@ -8,8 +9,12 @@ from __future__ import annotations
 import multiprocessing
 import resource
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
+import timeit
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 import click
@@ -19,28 +24,52 @@ from mexitrain_env.evaluation import evaluate
 from mexitrain_env.evaluation.arena import deal_seed
 from mexitrain_env.simulation.threads import check_threads
 
-BOT, RIVAL, RULES, SEED = "champion", "strategist", Rules(), 0
+BOT, OPPONENT, RULES, SEED = "champion", "strategist", Rules(), 0
 CHOOSE, REPEATS = "`Game` and `choose`", 3
 
 
 def through_choose(matches: int) -> tuple[float, float]:
-    """The loop that a user would write, on the arena's own deals. Return its seconds and the bot's pips."""
-    bot, rival, pips = load_bot(BOT), load_bot(RIVAL), 0
+    """Time the loop that a user would write, on the arena's deals. Return its seconds and the bot's pips."""
+    bot, opponent, pips = load_bot(BOT), load_bot(OPPONENT), 0
     began = time.perf_counter()
     for match in range(matches):
         deal, seat = divmod(match, RULES.players)
         game = Game(RULES, deal_seed(SEED, deal))
         while not game.over:
-            game.play((bot if game.seat == seat else rival).choose(game.view(game.seat)))
+            game.play((bot if game.seat == seat else opponent).choose(game.view(game.seat)))
         pips += game.totals[seat]
     return time.perf_counter() - began, pips / (matches * RULES.round_count)
 
 
 def batched(matches: int, threads: int) -> tuple[float, float]:
-    """All of `evaluate`, loading and statistics included."""
+    """Time all of `evaluate`, loading and statistics included."""
     began = time.perf_counter()
-    result = evaluate(BOT, RIVAL, rules=RULES, matches=matches, seed=SEED, threads=threads)
+    result = evaluate(BOT, OPPONENT, rules=RULES, matches=matches, seed=SEED, threads=threads)
     return time.perf_counter() - began, result.pips_per_round
+
+
+def seconds_to_keep(matches: int) -> dict[str, float]:
+    """Time one evaluation with and without its single matches, in Python and as a command."""
+    command = [sys.executable, "-m", "mexitrain_env", "eval", BOT, "--matches", str(matches)]
+    with tempfile.TemporaryDirectory() as folder:
+        ways: dict[str, Callable[[], object]] = {
+            "`evaluate`": lambda: evaluate(BOT, matches=matches),
+            "`keep_games=True` and `rows`": lambda: evaluate(BOT, matches=matches, keep_games=True).rows,
+            "`mexitrain eval`": lambda: subprocess.run(command, check=True, capture_output=True),
+            "`--games DIR`": lambda: subprocess.run(
+                [*command, "--games", folder], check=True, capture_output=True
+            ),
+        }
+        return {name: timeit.timeit(way, number=1) for name, way in ways.items()}
+
+
+def print_cost_of_keeping(matches: int) -> None:
+    turns = [seconds_to_keep(matches) for _ in range(REPEATS)]
+    names = list(turns[0])
+    print("\n| single matches | seconds | ratio to the run without them |\n| --- | ---: | ---: |")
+    for plain, keeping in zip(names[::2], names[1::2], strict=True):
+        ratios = [turn[keeping] / turn[plain] for turn in turns]
+        print(f"| {keeping} | {spread([turn[keeping] for turn in turns])} | {spread(ratios, 2)} |")
 
 
 def peak_megabytes(matches: int, threads: int) -> float:
@@ -48,8 +77,8 @@ def peak_megabytes(matches: int, threads: int) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+def spread(values: list[float], digits: int = 1) -> str:
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
 @click.command()
@@ -84,11 +113,12 @@ def main(matches: int) -> None:
                     f"the paths played different games: {batched_pips} and {pips} pips"
                 )
             seconds[name].append(fast)
-    print(f"{BOT} against three of {RIVAL}: {matches:,} matches, {rounds:,} rounds; median and range\n")
+    print(f"{BOT} against three of {OPPONENT}: {matches:,} matches, {rounds:,} rounds; median and range\n")
     print("| path | seconds | rounds/s | against `choose` |\n| --- | ---: | ---: | ---: |")
     for name, times in seconds.items():
         ratios = [slow / fast for slow, fast in zip(seconds[CHOOSE], times, strict=True)]
         print(f"| {name} | {spread(times)} | {rounds / statistics.median(times):,.0f} | {spread(ratios)} |")
+    print_cost_of_keeping(matches)
     print("\n| matches | peak memory, MB |\n| ---: | ---: |")
     for count in (matches, 10 * matches):
         print(f"| {count:,} | {peaks[count]:.0f} |")

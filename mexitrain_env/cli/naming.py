@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from ..bots.loading import file_of, load_bot, names_code
+from ..bots.loading import file_of, load_bot, names_code, split_settings
 from ..bots.run_folder import BEST_RIVAL
 from ..errors import MexitrainError
 from ..files import check_writable
@@ -85,6 +85,7 @@ def split_bots(text: str) -> list[str]:
 
 def short_name(bot: str) -> str:
     """Return a bot's name or path without folders or suffix. A run's best rival goes by the run's name."""
+    bot = split_settings(bot)[0]
     if names_code(bot):
         return bot.strip().rpartition(":")[2]
     path = Path(os.path.abspath(bot.strip()))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..bots.bot import Bot
-from ..bots.loading import BotLike, file_of
+from ..bots.loading import BotLike, file_of, split_settings
 from ..errors import MexitrainError, shown
 from ..game.checks import check_switch
 from . import intervals, plots
@@ -76,7 +76,7 @@ class Comparison(Result):
     _method = (
         "Intervals are 95%, and cover the luck of both training and the deals. They are Student's t over "
         "runs for a mean, Tukey-McLaughlin for an interquartile mean, Welch's t for a difference, and "
-        "Newcombe's for the Mann-Whitney probability of improvement, each widened for the deals that all "
+        "Wilson's for the Mann-Whitney probability of improvement, each widened for the deals that all "
         "runs share. A single run's interval covers only the deals."
     )
     _more_csv_columns = (
@@ -421,16 +421,17 @@ def expand_runs(methods: Methods) -> dict[str, list[Any]]:
 
 
 def _matches(method: str, run: Any) -> list[Any]:
-    if not isinstance(run, str | os.PathLike) or os.path.exists(run):
+    if not isinstance(run, str | os.PathLike):
         return [run]
-    pattern = os.path.expanduser(run)
-    if glob.escape(pattern) == pattern:
-        return [run if pattern == os.fspath(run) else pattern]
+    name, settings = split_settings(run)
+    pattern = os.path.expanduser(name)
+    if os.path.exists(name) or glob.escape(pattern) == name:
+        return [run]
     if not (paths := sorted(glob.glob(pattern))):
         raise MexitrainError(
             f"the method {method} has no runs that match {pattern}. Check the pattern and the current folder"
         )
-    return paths
+    return [":".join([path, *settings]) for path in paths]
 
 
 def _refuse_repeats(sources: Mapping[str, list[Any]], groups: Mapping[str, list[Bot]]) -> None:
@@ -440,7 +441,7 @@ def _refuse_repeats(sources: Mapping[str, list[Any]], groups: Mapping[str, list[
         for run, bot in zip(runs, groups[method], strict=True):
             if isinstance(run, str | os.PathLike):
                 file = file_of(run)
-                key: Hashable = os.path.realpath(file) if file else os.fspath(run).strip()
+                key: Hashable = (os.path.realpath(file), bot.temperature) if file else os.fspath(run).strip()
             else:
                 run, key = bot.name, id(run)
             if other := method_of.get(key):

@@ -178,25 +178,20 @@ def difference_over_runs(first: Runs, second: Runs, paired: Sample, bound: float
 def probability_of_improvement(first: Runs, second: Runs, paired: Sample) -> Estimate:
     """Return the chance that a run of the first method beats a run of the second. A tie counts as half.
 
-    The value is the Mann-Whitney U statistic over the number of pairs. The interval is Newcombe's score
-    interval for it, with a continuity correction. Each end is taken with the first method's runs shifted
-    by as much as the shared deals may have favoured them.
+    The value is the Mann-Whitney U statistic over the number of pairs. It varies no more than a proportion of
+    the smaller method's runs would, so it gets Wilson's score interval for that many trials. Each end is
+    taken with the runs shifted by as much as the shared deals may have favoured one method.
     """
-    from scipy import optimize, special, stats
-
-    pairs, size = len(first.each) * len(second.each), (len(first.each) + len(second.each)) / 2
+    from scipy import special, stats
 
     def statistic(shift: float) -> float:
-        shifted = np.add(first.means, shift)
-        return float(stats.mannwhitneyu(shifted, second.means, method="asymptotic").statistic) / pairs
+        test = stats.mannwhitneyu(np.add(first.means, shift), second.means, method="asymptotic")
+        return float(test.statistic) / (len(first.each) * len(second.each))
 
-    def lower_end(observed: float) -> float:
-        def excess(p: float) -> float:
-            variance = p * (1 - p) * (1 + (size - 1) * ((1 - p) / (2 - p) + p / (1 + p))) / pairs
-            return corrected - p - special.ndtri(1 - _TAIL) * math.sqrt(variance)
-
-        corrected = observed - 0.5 / pairs
-        return optimize.brentq(excess, 0.0, corrected) if corrected > 0 else 0.0
+    def lower_end(share: float) -> float:
+        trials = min(len(runs.each) for runs in (first, second) if not runs.is_fixed)
+        weight = float(special.ndtri(1 - _TAIL)) ** 2 / trials
+        return share * share / (share + weight / 2 + math.sqrt(weight * (share * (1 - share) + weight / 4)))
 
     if first.lacks_replicates or second.lacks_replicates or paired.deals < 2:
         return Estimate(statistic(0.0), 0.0, 1.0)
@@ -205,14 +200,16 @@ def probability_of_improvement(first: Runs, second: Runs, paired: Sample) -> Est
 
 
 def _welch_half_width(methods: Sequence[Runs]) -> float:
-    """Return the t half-width for a sum or difference of means, at the Welch-Satterthwaite freedom."""
+    """Return the t half-width of one method's mean, or of the difference between two methods' means."""
     if any(runs.lacks_replicates for runs in methods):
         return math.inf
     counts = np.array([len(runs.each) for runs in methods if not runs.is_fixed])
     variances = np.array([np.var(runs.means, ddof=1) for runs in methods if not runs.is_fixed]) / counts
     if not variances.any():
         return 0.0
-    return _t_half_width(variances.sum(), variances.sum() ** 2 / (variances**2 / (counts - 1)).sum())
+    satterthwaite = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    # Two or three runs can agree by chance, and must not then borrow all the freedom of a larger method.
+    return _t_half_width(variances.sum(), min(satterthwaite, 2 * (counts.min() - 1)))
 
 
 def _widened_for_deals(over_runs: float, by_deal: Sample, interaction: float) -> float:

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from ..bots.bot import Bot
-from ..bots.loading import BotLike, is_built_in, resolve
+from ..bots.loading import BotLike, is_built_in, resolve, split_settings
 from ..bots.recorded_rules import RuleFlags, choose_rules
 from ..bots.run_folder import playable_checkpoints
 from ..errors import MexitrainError, shown, unknown_name
@@ -132,9 +132,13 @@ class Runner:
 
     def load_checkpoints(self, folder: BotLike) -> dict[int, Bot]:
         """Load a run's checkpoints, by their training steps. Anything but a run folder has none."""
-        name = _name_of(folder)
-        paths = playable_checkpoints(Path(name)) if name and not is_built_in(folder) else {}
-        return {steps: self.load(path, measured=True, run=folder) for steps, path in paths.items()}
+        if not isinstance(folder, str | os.PathLike) or is_built_in(folder):
+            return {}
+        name, settings = split_settings(folder)
+        return {
+            steps: self.load(":".join([str(path), *settings]), measured=True, run=folder)
+            for steps, path in playable_checkpoints(Path(name)).items()
+        }
 
     def load_opponents(self, against: BotLike | Sequence[BotLike]) -> list[Bot]:
         """Load the opponents, which are the last players, choose the rules, and return one for each seat."""

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from mexitrain_env import MexitrainError, Policy, Rules, load_bot
@@ -5,7 +7,7 @@ from mexitrain_env.bots.loading import BUILT_IN
 from mexitrain_env.bots.model_file import save_rival
 from mexitrain_env.bots.run_folder import checkpoint_path
 from mexitrain_env.evaluation import evaluate, learning_curve, tournament
-from tests.support import untrained_rival
+from tests.support import DATA, untrained_rival
 
 from .players import SHORT, FirstMove, counting_policy
 
@@ -219,6 +221,17 @@ def test_a_temperature_is_for_the_measured_bot_and_is_recorded():
 def test_checkpoints_take_their_folders_temperature(run_folder):
     curve = learning_curve(run_folder, rules=SHORT, matches=4, temperature={run_folder: 3})
     assert {one.bot.temperature for one in curve.checkpoints.values()} == {3}
+    assert learning_curve("run:temperature=3", rules=SHORT, matches=4).checkpoints == curve.checkpoints
+
+
+@pytest.mark.slow
+def test_a_folder_of_sb3_checkpoints_has_a_learning_curve(folder):
+    pytest.importorskip("sb3_contrib")
+    for steps in (64, 1000):
+        shutil.copyfile(DATA / "formats/sb3-v2-scorer.zip", f"rl_model_{steps}_steps.zip")
+    curve = learning_curve(folder, matches=4)
+    assert list(curve.checkpoints) == [64, 1000]
+    assert curve.last.overall == evaluate("rl_model_1000_steps.zip", matches=4).overall
 
 
 @pytest.mark.slow

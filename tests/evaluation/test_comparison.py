@@ -85,6 +85,11 @@ def test_learning_curves_interpolate_runs_that_saved_at_different_steps():
         assert estimate.half_width >= stats.t.ppf(0.975, 2) * stats.sem(margins) - 1e-9
 
 
+def test_the_same_runs_at_another_temperature_are_another_method():
+    result = compare({"best": "a-*", "sampled": "a-*:temperature=2"}, **SMALL)
+    assert [[run.bot.temperature for run in runs] for runs in result.runs.values()] == [[0] * 3, [2] * 3]
+
+
 def test_precision_is_for_each_run():
     result = compare({"a": "a-*"}, against="random", rules=SHORT, precision=1.5)
     assert 1.1 < max(run.overall["margin"].half_width for run in result.runs["a"]) <= 1.5

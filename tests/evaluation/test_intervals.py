@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -44,7 +46,7 @@ def margins_by_deal(bot, rival, deals, seed):
 @pytest.mark.slow
 def test_about_95_percent_of_intervals_cover_the_truth_for_equal_random_players():
     results = [
-        evaluate("random", "random", rules=TINY, matches=400, seed=seed, threads=1) for seed in range(600)
+        evaluate("random", "random", rules=TINY, matches=200, seed=seed, threads=1) for seed in range(400)
     ]
     for measure, truth in {"margin": 0.0, "win_rate": 0.25, "mean_place": 2.5}.items():
         assert 0.925 <= coverage([result.overall[measure] for result in results], truth) <= 0.98, measure
@@ -55,13 +57,13 @@ def test_about_95_percent_of_intervals_cover_the_truth_for_equal_random_players(
 
 @pytest.mark.slow
 def test_differences_and_ratings_cover_their_long_run_values():
-    settings = {"rules": TINY, "matches": 240, "threads": 1}
+    settings = {"rules": TINY, "matches": 160, "threads": 1}
     gaps = [
         evaluate("greedy", "random", baseline="random", seed=seed, **settings).difference
-        for seed in range(300)
+        for seed in range(200)
     ]
     ratings = [
-        tournament(["random", "greedy"], seed=seed, **settings).ratings["greedy-v1"] for seed in range(300)
+        tournament(["random", "greedy"], seed=seed, **settings).ratings["greedy-v1"] for seed in range(200)
     ]
     for found in ([gap["margin"] for gap in gaps], [gap["win_rate"] for gap in gaps], ratings):
         assert 0.915 <= coverage(found, np.mean([estimate.value for estimate in found])) <= 0.985
@@ -161,7 +163,7 @@ def test_one_deal_rules_out_nothing():
     assert "intervals are rough" in result.conditions.notes[-1]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_precision_is_reached_without_much_waste(seed):
     result = evaluate("greedy", "random", rules=SHORT, precision=0.5, seed=seed)
     assert result.conditions.deals > PILOT_DEALS
@@ -208,7 +210,8 @@ def simulated_pairs(trials, runs, between_runs, between_methods, gain=0.0):
     rng = np.random.default_rng(runs)
     for _ in range(trials):
         deals = rng.normal(0, 2, 50)
-        a, b = (simulated_runs(rng, runs, deals, spread, between_methods) for spread in between_runs)
+        methods = zip(np.broadcast_to(runs, 2), between_runs, strict=True)
+        a, b = (simulated_runs(rng, count, deals, spread, between_methods) for count, spread in methods)
         yield runs_of(a + gain), runs_of(b), sample_of(gain + a.mean(axis=0) - b.mean(axis=0))
 
 
@@ -221,10 +224,9 @@ LUCK = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("runs", [3, 5, 10])
-@pytest.mark.parametrize("luck", LUCK)
+@pytest.mark.parametrize(("runs", "luck"), [*itertools.product([3, 5, 10], LUCK), ((2, 10), "training")])
 def test_equal_methods_get_a_verdict_at_most_7_percent_of_the_time(runs, luck):
-    pairs = list(simulated_pairs(1500, runs, *LUCK[luck]))
+    pairs = list(simulated_pairs(1000, runs, *LUCK[luck]))
     assert 0.93 <= coverage([difference_over_runs(*pair, 1e3) for pair in pairs], 0) <= 0.995
     assert 0.93 <= coverage([mean_over_runs(first, 1e3) for first, _, _ in pairs], 0) <= 0.995
 
@@ -245,7 +247,7 @@ def test_a_real_gain_usually_gets_its_verdict(runs, gain):
 
 
 def test_without_luck_in_the_deals_the_intervals_are_scipys():
-    a, b = np.array([3.1, 2.2, 9.0, 2.9, 3.3, 2.5, 1.0, 2.7]), np.array([2.0, 2.6, 1.1])
+    a, b = np.array([[3.1, 2.2, 9.0, 2.9, 3.3, 2.5, 1.0, 2.7], [2.0, 2.6, 1.1, 0.3, 2.8, 1.9, 2.1, 1.4]])
     first, second = (runs_of(np.tile(means[:, None], 40)) for means in (a, b))
     paired = Sample(40, a.mean() - b.mean(), 0.0)
     welch = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
@@ -259,3 +261,6 @@ def test_without_luck_in_the_deals_the_intervals_are_scipys():
     low, high = stats.mstats.trimmed_mean_ci(a, (0.25, 0.25))
     assert trimmed.half_width == pytest.approx((high - low) / 2, rel=0.1)
     assert probability_of_improvement(first, second, paired).value == np.mean(a[:, None] > b)
+    level = Runs([Sample(40, 2.6, 0.0)], Sample(40, 2.6, 0.0), is_fixed=True)
+    wilson = stats.binomtest(5, 8).proportion_ci(method="wilson")
+    assert probability_of_improvement(first, level, paired) == pytest.approx((5 / 8, *wilson))

@@ -1,4 +1,4 @@
-"""What the commands write: on any console, over no file of the user's, and with every key of earlier releases."""
+"""What the commands write: on any console, over no file of the user's, and with every stored key."""
 
 import csv
 import io
@@ -139,6 +139,7 @@ def test_a_console_that_lacks_a_letter_shows_an_escape(words):
         ("runs/v1.2", "v1.2"),
         ("runs/new/rival.safetensors", "new"),
         ("bots:Careful", "Careful"),
+        ("runs/a.zip:temperature=0.5", "a"),
     ],
 )
 def test_short_names(bot, name):
