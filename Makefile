@@ -15,7 +15,9 @@ PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile --max-worker-restart 0
 demo: $(VENV)/.with-train
 	$(BIN)/mexitrain train quick --out runs/demo --overwrite
 	$(BIN)/mexitrain export runs/demo --out runs/demo-rival.safetensors --force
-	$(BIN)/mexitrain eval runs/demo-rival.safetensors --against greedy
+	$(BIN)/mexitrain eval runs/demo-rival.safetensors --against strategist
+	@echo "The learning curve is in runs/demo/learning-curve.png"
+	@echo "To play against this rival: $(BIN)/mexitrain play --against runs/demo-rival.safetensors"
 
 test: $(VENV)/.with-dev
 	$(BIN)/$(PYTEST) $(TESTS)

@@ -20,6 +20,7 @@ _COMMANDS = {
     "eval": "mexitrain_env.cli.evaluate:command",
     "tournament": "mexitrain_env.cli.tournament:command",
     "compare": "mexitrain_env.cli.compare:command",
+    "exploit": "mexitrain_env.cli.exploit:command",
     "play": "mexitrain_env.cli.play:command",
     "serve": "mexitrain_env.cli.serve:command",
     "replay": "mexitrain_env.cli.replay:command",
