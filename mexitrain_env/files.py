@@ -67,7 +67,7 @@ def parse_json(content: bytes, source: str) -> Any:
     try:
         return _shallow(json.loads(text, object_pairs_hook=_without_repeats, parse_int=_short_integer))
     except (ValueError, RecursionError) as error:
-        raise _unreadable(source, "JSON", error) from None
+        raise _unreadable(source, "JSON", text, error) from None
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
             raise RecursionError
         return _shallow(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
-        raise _unreadable(source, "TOML", error) from None
+        raise _unreadable(source, "TOML", text, error) from None
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
@@ -212,8 +212,10 @@ def _decode(content: bytes, source: str) -> str:
         raise MexitrainError(f"{source}: is not text in UTF-8 or UTF-16. Save it as UTF-8") from None
 
 
-def _unreadable(source: str, language: str, error: Exception) -> MexitrainError:
+def _unreadable(source: str, language: str, text: str, error: Exception) -> MexitrainError:
     reason = f"it nests deeper than {MAX_NESTING} levels" if isinstance(error, RecursionError) else error
+    if re.search("[\u00a0\u2018\u2019\u201c\u201d]", text):  # Word processors and web pages put these in.
+        reason = f"{reason}. It has curly quotes or no-break spaces, so retype those as plain ones"
     return MexitrainError(f"{source}: is not valid {language}: {reason}")
 
 

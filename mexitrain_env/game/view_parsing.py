@@ -157,7 +157,7 @@ class _ViewReader:
         self._check_turn(turn)
         self._check_evidence()
         if view.history is not None:
-            return self._follow_history(state)
+            return self._follow_history(state, view.history)
         if view.phase == "knock":
             table["after_play"] = self._guess_after_knock(pending, turn)
         return state
@@ -415,16 +415,16 @@ class _ViewReader:
                 f"leaves {places} places for the {count} unseen tiles with a {number}",
             )
 
-    def _follow_history(self, stated: InfoState) -> InfoState:
+    def _follow_history(self, stated: InfoState, history: list[tuple[int, int]]) -> InfoState:
         """Return the state that the history leads to, which must agree with every field that was given."""
         view = self.view
-        movers = tuple(seat for seat, _ in view.history)
+        movers = tuple(seat for seat, _ in history)
         for index, seat in enumerate(movers):
             _require(seat < self.rules.players, f"history[{index}]", f"there is no seat {seat}")
-        tables, events, _ = retrace(self.tables, movers, [move for _, move in view.history])
+        tables, events, _ = retrace(self.tables, movers, [move for _, move in history])
         tables["totals"], tables["scores"] = self.table["totals"], 0
         if len(events) < len(movers):
-            seat, move = view.history[len(events)]
+            seat, move = history[len(events)]
             fault = f"seat {seat} cannot make the move {decode_move(move)} there, whatever it holds"
             if tables[0]["phase"] == OVER:
                 fault = "the round has already ended"

@@ -80,6 +80,12 @@ def test_a_mistake_names_the_file_the_key_and_the_cause(read, old, new, reason):
         read(TYPED.replace(old, new))
 
 
+@pytest.mark.parametrize("pasted", ["mexican =\u00a0''", "mexican = \u201c\u201d"])
+def test_text_from_a_word_processor_is_named_as_the_cause(read, pasted):
+    with pytest.raises(MexitrainError, match=r"line 4.*curly quotes or no-break spaces"):
+        read(TYPED.replace('mexican = "5-3 3-3"', pasted))
+
+
 def test_a_slip_of_one_key_gives_a_view_or_our_own_error(read):
     rng, refused = random.Random(0), 0
     for _ in range(300):
