@@ -1,6 +1,6 @@
 """The CPU time of one sampled game, over every fifth position of rounds that bots played.
 
-python benchmarks/sampling.py --beside a43452b
+python benchmarks/sampling.py [--beside COMMIT]
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def microseconds(case: str, method: str, seed: int) -> float:
 
 
 def exact_share(case: str) -> float:
-    """Of the positions, with their history, those whose hidden tiles need no random walk."""
+    """Return the share of the positions, with their history, that rejection sampling solves exactly."""
     from mexitrain_env.game.determinize import deals_for
 
     games = positions(case)

@@ -111,15 +111,39 @@ class Game:
         return [[(seat, decode_move(move)) for seat, move in steps] for steps in rounds]
 
     def hand(self, seat: int) -> list[Tile]:
-        """Return the tiles that `seat` holds, highest first."""
+        """Look at a hand. A player should use its `view` instead.
+
+        Args:
+            seat: Any seat.
+
+        Returns:
+            The seat's tiles, highest first.
+
+        Raises:
+            MexitrainError: If there is no such seat.
+        """
         return tiles_in(self.state.hands[self._check_seat(seat)])
 
     def legal_moves(self) -> list[Move]:
-        """Return the moves that the seat to move may make, in the order of their action numbers."""
+        """List the moves that the seat to move may make.
+
+        Returns:
+            The moves, in the order of their action numbers. There are none once the game is over.
+        """
         return moves_for(self.state.tables, self.state.hands[self.state.seat])
 
     def view(self, seat: int) -> View:
-        """Return a snapshot of everything that `seat` may know, and nothing else."""
+        """Take a snapshot of everything that a seat may know, and nothing else.
+
+        Args:
+            seat: Any seat, on or off its turn.
+
+        Returns:
+            The seat's view, which later moves do not change.
+
+        Raises:
+            MexitrainError: If there is no such seat.
+        """
         seat = self._check_seat(seat)
         return View(self.state.rules, seat, self.state.seen_by(seat))
 
@@ -137,7 +161,11 @@ class Game:
             raise illegal_move(self.view(self.seat), decode_move(code))
 
     def clone(self) -> Game:
-        """Return an independent copy, with the same hidden tiles and the same deals to come."""
+        """Copy the game.
+
+        Returns:
+            An independent game, with the same hidden tiles and the same deals to come.
+        """
         twin = object.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
         twin.state = self.state.copy()
@@ -155,6 +183,9 @@ class Game:
 
         Returns:
             A new game, in which every move made so far is still legal.
+
+        Raises:
+            MexitrainError: If the seat or the seed is invalid.
         """
         view, seed, twin = self.view(seat), check_seed(seed), self.clone()
         if not self.over:
@@ -191,7 +222,10 @@ class Game:
         return game
 
     def to_record(self) -> dict[str, Any]:
-        """Return the whole game so far in JSON types. A record reveals every hidden tile.
+        """Write the whole game so far as a record, which reveals every hidden tile.
+
+        Returns:
+            A mapping of JSON types, for `from_record`.
 
         Raises:
             MexitrainError: If the game was sampled from a view that does not tell how the match began.
@@ -410,7 +444,11 @@ class View:
         return list(zip(self.state.movers, map(decode_move, self.state.moves), strict=True))
 
     def legal_moves(self) -> list[Move]:
-        """Return this seat's legal moves in the order of their action numbers. Off its turn it has none."""
+        """List the moves that this seat may make.
+
+        Returns:
+            The moves, in the order of their action numbers. Off its turn, there are none.
+        """
         return moves_for(self.state.tables, self.state.hand) if self.seat == self.to_move else []
 
     def to_dict(self, history: bool = False) -> dict[str, Any]:

@@ -31,6 +31,10 @@ class Tile(NamedTuple):
 
     In a hand, the higher number comes first. On a train, `near` is the end nearer the hub. To compare tiles
     from different places, use `high_first`.
+
+    Attributes:
+        near: The first number.
+        far: The second number.
     """
 
     near: int
@@ -45,7 +49,11 @@ class Tile(NamedTuple):
         return self.near + self.far
 
     def high_first(self) -> Tile:
-        """Return the same tile with its higher number first."""
+        """Put the numbers in the order that a hand uses.
+
+        Returns:
+            The same tile, with its higher number first.
+        """
         return self if self.near >= self.far else Tile(self.far, self.near)
 
     @classmethod
@@ -75,8 +83,10 @@ class Tile(NamedTuple):
 class Move(NamedTuple):
     """A move. `str(move)` gives its notation, such as `12-5@0` or `draw`.
 
-    A play has a `tile`, with its matching end first, and a `train`, which is a seat number or `"m"` for the
-    Mexican train. For a draw, a pass or a knock, both are None.
+    Attributes:
+        kind: `"play"`, `"draw"`, `"pass"` or `"knock"`.
+        tile: A play's tile, with its matching end first. Other moves have None.
+        train: A play's train, which is a seat number or `"m"` for the Mexican train. Other moves have None.
     """
 
     kind: Literal["play", "draw", "pass", "knock"]

@@ -110,6 +110,12 @@ class Rules:
 
         Args:
             **settings: Any fields of `Rules`. A switch that is given here overrides the preset.
+
+        Returns:
+            The rules.
+
+        Raises:
+            MexitrainError: If a setting is unknown or invalid.
         """
         return rules_with(None, tabletop=True, **settings)
 
@@ -140,10 +146,13 @@ class Rules:
         return self.rounds or self.max_pip + 1
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the settings in JSON types.
+        """Write the settings in the form that `from_dict` reads.
 
         The four tabletop rules are written only when they are on, because older JavaScript exports refuse
         keys that they do not know.
+
+        Returns:
+            A mapping of JSON types.
         """
         unwritten = set(SWITCHES).difference(HOUSE_RULES, self.switches)
         return {name: getattr(self, name) for name in RULES if name not in unwritten}

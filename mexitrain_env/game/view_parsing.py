@@ -112,12 +112,7 @@ class ViewSchema(Schema):
     )
 
     def model_post_init(self, _context: Any) -> None:
-        self.to_view()
-
-    def to_view(self) -> Any:  # Goes once the move service and positions use `to_state`.
-        from .game import View
-
-        return View(*self.to_state())
+        self.to_state()
 
     def to_state(self) -> tuple[Rules, int, InfoState]:
         """Return the arguments of `View`, or raise a MexitrainError that names the field at fault."""

@@ -10,7 +10,7 @@ from .palette import PIP_COLOURS, Colour
 
 OVERSIZE = 4
 
-# Below this many pixels a half, pips blur together, and a numeral takes their place.
+# When half of a tile is fewer pixels wide than this, its pips blur together, so a numeral is drawn.
 SMALLEST_WITH_PIPS = 20
 
 _IVORY, _EDGE, _BACK, _BACK_MARK = (252, 249, 238), (150, 144, 128), (214, 205, 180), (184, 173, 144)
