@@ -41,8 +41,8 @@ def _trainer_name(name: Any) -> Any:
     return plain_name(name).replace("_", "") if isinstance(name, str) else name
 
 
-# A default must never change, because users' recipes rely on it. A new setting defaults to None, which
-# keeps the old behaviour and is not written to a run's config.toml.
+# A default that affects results must never change, because users' recipes rely on it. A new setting
+# defaults to None, which keeps the old behaviour and is not written to a run's config.toml.
 
 
 class EvaluationSettings(Schema):

@@ -5,6 +5,7 @@ from sb3_contrib import MaskablePPO
 from mexitrain_env import Policy
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.policies import as_policy, save_rival
+from mexitrain_training.sb3.buffer import LegalMovesBuffer
 from mexitrain_training.sb3.policy import ScorerPolicy
 from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 
@@ -16,8 +17,9 @@ def train(steps: int = STEPS, seed: int = 0) -> Policy:
     model = MaskablePPO(
         ScorerPolicy,
         envs,
+        rollout_buffer_class=LegalMovesBuffer,  # It stores only the legal moves' rows.
         learning_rate=lambda left: 4e-3 * max(left, 0),
-        n_steps=8,  # SB3 copies its buffer several times, so a small one is quicker.
+        n_steps=8,
         batch_size=512,
         n_epochs=1,
         gamma=1.0,

@@ -1,4 +1,6 @@
+import random
 import sys
+import tomllib
 from types import SimpleNamespace
 
 import pytest
@@ -98,6 +100,69 @@ def test_a_bad_setting_is_refused_before_any_work(override, message, tmp_path, m
 def test_a_key_given_twice_in_two_spellings_is_refused(tmp_path):
     with pytest.raises(MexitrainError, match=r"recette.*'steps' is given twice"):
         recipe_with(written(tmp_path, "STEPS = 5\n" + TYPED))
+
+
+def test_deep_toml_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+    deep, parse = ".".join("a" * 60_000) + " = 1", tomllib.loads
+    monkeypatch.setattr(tomllib, "loads", lambda text: pytest.fail("parsed") if deep in text else parse(text))
+    assert "nests deeper" in train(written(tmp_path, deep), tmp_path / "run").stderr
+    for setting in (deep, f"ppo={{{deep}}}", f"steps=1\n{deep}", "steps=" + "[" * 60_000):
+        result = train("selfplay", tmp_path / "run", setting)
+        assert result.exit_code == 1 and len(result.stderr) < 500
+
+
+def test_any_override_gives_a_clear_error_or_a_recipe_that_can_be_stored(tmp_path):
+    rng = random.Random(0)
+    keys = [
+        "exploit",
+        "opponents",
+        "opponents.bots",
+        "opponents.bots.a.b",
+        "Evaluation",
+        "evaluation.against",
+    ]
+    keys += [
+        "rules",
+        "ppo",
+        "sb3",
+        "trainer",
+        "init",
+        "threads",
+        "selfplay.overlap",
+        "network.whiten",
+        "",
+        ".",
+    ]
+    values = [
+        "1",
+        "0",
+        "true",
+        "sb3",
+        "",
+        "[]",
+        "[[1]]",
+        "{}",
+        "{a=1}",
+        "{a=0,b=[]}",
+        "{bots={a=1}}",
+        "1e400",
+    ]
+    values += ["1979-05-27", "{against={}}", "\udcff", "\x1b[2J", '"\\u0000"', "é", "{current=1}"]
+    stored = 0
+    for _ in range(1500):
+        settings = [f"{rng.choice(keys)}={rng.choice(values)}" for _ in range(rng.randint(1, 2))]
+        try:
+            recipe = recipe_with(rng.choice(["exploiter", "quick"]), settings)
+        except MexitrainError:
+            continue
+        assert recipe_with(written(tmp_path, recipe_as_toml(recipe))) == recipe, settings
+        stored += 1
+    assert stored > 50
+
+
+def test_a_name_with_control_codes_reaches_the_terminal_as_text(tmp_path):
+    output = train("selfplay", tmp_path / "a\x1b[2Jb", "steps=1").output
+    assert "\x1b" not in output and "[2Jb" in output
 
 
 def test_an_unknown_recipe_names_the_nearest():

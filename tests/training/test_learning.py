@@ -20,6 +20,7 @@ LONG_ENOUGH = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", LONG_ENOUGH)
 def test_a_short_run_learns_and_leaves_a_whole_run_folder(recipe, tmp_path):
     run = tmp_path / "mon entraînement"
@@ -41,7 +42,7 @@ def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
     settings = recipe_with(recipe, TINY[recipe])
     model = build_model(settings, load_bot("strategist"), torch.device("cpu"), 0).learn(512)
     save_rival(tmp_path / "rival.safetensors", rival_of(model, settings))
-    bot, table = load_bot(tmp_path / "rival.safetensors"), env(rounds=2)
+    bot, table = load_bot(tmp_path / "rival.safetensors"), env(rounds=2, observation=settings.sb3.observation)
     choices = 0
     for seed in range(3):
         table.reset(seed=seed)

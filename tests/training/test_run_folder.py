@@ -20,6 +20,8 @@ def test_a_run_folder_is_only_overwritten_by_flag_and_other_files_stay(tmp_path)
         "notes.txt",
         ".notes.partial",
         "checkpoints/best",
+        "best_model.zip",
+        "rl_model_100_steps.zip",
         "tensorboard/events.out.tfevents.1700000000.pc.1.0",
     ]
     for name in mine:
@@ -44,7 +46,7 @@ def test_a_run_folder_is_only_overwritten_by_flag_and_other_files_stay(tmp_path)
     assert not old_events.exists()
 
 
-@pytest.mark.parametrize("name", ["thesis.txt", "config.toml"])
+@pytest.mark.parametrize("name", ["thesis.txt", "config.toml", "rival.safetensors", "rl_model_100_steps.zip"])
 def test_a_folder_that_is_not_a_run_is_never_touched(name, tmp_path):
     (tmp_path / name).write_text("title = 'mine'")
     assert "not a run folder" in train("selfplay", tmp_path, "--overwrite").stderr
@@ -83,7 +85,12 @@ def test_a_config_that_the_user_has_edited_is_never_rewritten(tmp_path):
 def test_overwriting_never_deletes_a_player_that_the_run_reads(tmp_path):
     train("selfplay", tmp_path, "steps=1")
     before = contents(tmp_path)
-    for setting in (f"init={tmp_path}", f"evaluation.against={tmp_path / 'rival.safetensors'}"):
+    for setting in (
+        f"init={tmp_path}",
+        f"evaluation.against={tmp_path / 'rival.safetensors'}",
+        f"opponents.bots.{tmp_path}=1",
+        f"evaluation.against={tmp_path}:temperature=1",
+    ):
         assert "--overwrite would delete it" in train("selfplay", tmp_path, setting, "--overwrite").stderr
     assert contents(tmp_path) == before
 

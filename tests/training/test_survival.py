@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import multiprocessing.util
 import os
 import random
 import signal
@@ -47,6 +48,7 @@ def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, setting, stop, tm
         assert resumed.tensors["optimiser.0.step"] == straight.tensors["optimiser.0.step"]
 
 
+@pytest.mark.slow
 def test_a_stop_during_an_evaluation_leaves_no_mark_on_the_finished_run(tmp_path, monkeypatch):
     train("selfplay", tmp_path / "straight")
     calls = itertools.count()
@@ -93,11 +95,10 @@ def test_a_second_ctrl_c_does_not_wait_for_a_save(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_run_whose_terminal_hangs_up_is_saved(tmp_path, monkeypatch):
+def test_a_run_whose_terminal_hangs_up_is_saved(tmp_path):
     def run_in_a_terminal_that_closes():
         terminal, ours = os.openpty()
-        for descriptor in (1, 2):
-            os.dup2(ours, descriptor)
+        sys.stdout, sys.stderr = (os.fdopen(os.dup(ours), "w", 1) for _ in range(2))
         log = Run.log
 
         def hang_up(self, steps, scalars):
@@ -108,6 +109,7 @@ def test_a_run_whose_terminal_hangs_up_is_saved(tmp_path, monkeypatch):
             return log(self, steps, scalars)
 
         Run.log = hang_up
+        multiprocessing.util._flush_std_streams = lambda: None  # Its failure would hide the exit status.
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     with Forked(arguments("selfplay", tmp_path / "run"), run_in_a_terminal_that_closes) as command:

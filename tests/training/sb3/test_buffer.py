@@ -7,6 +7,7 @@ from mexitrain_env import MexitrainError, load_bot
 from mexitrain_training.sb3.buffer import LegalMovesBuffer
 from mexitrain_training.sb3.policy import ScorerPolicy
 from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
+from tests.support import DATA
 
 
 def trained(policy, observation, buffer, wrap=lambda envs: envs):
@@ -35,3 +36,8 @@ def test_a_zip_that_names_the_buffer_plays_without_trust_and_trains_on(tmp_path)
 def test_an_observation_without_rows_is_refused():
     with pytest.raises(MexitrainError, match="LegalMovesBuffer needs a row for each move"):
         trained("MlpPolicy", "basic", LegalMovesBuffer)
+
+
+def test_a_stored_zip_still_finds_the_buffer():
+    model = MaskablePPO.load(DATA / "formats" / "run-v2-legal-moves-buffer.zip")
+    assert isinstance(model.rollout_buffer, LegalMovesBuffer)
