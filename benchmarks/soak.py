@@ -63,7 +63,7 @@ _STEPS_PER_OBSERVATION = 64
 _STEPS_PER_STATE = 1024
 
 _OBSERVER = np.dtype([("address", "i8"), ("size", "i8"), ("low", "f4"), ("high", "f4")])
-_ALLOWED_GROWTH_MB = 20
+_ALLOWED_GROWTH_MB = 10
 
 
 @kernel
@@ -264,10 +264,13 @@ def main(steps: int, tables: int, seed: int) -> None:
             click.echo(
                 f"{done * each:>13,} steps {time.perf_counter() - began:5.0f} s {megabytes[-1]:7.1f} MB"
             )
-    growth = max(megabytes) - megabytes[0]
+    # The allocator keeps some memory from the largest tables' networks, so compare the two halves' peaks.
+    half = (len(megabytes) + 1) // 2
+    growth = max(megabytes) - max(megabytes[:half])
     if growth > _ALLOWED_GROWTH_MB:
-        raise click.ClickException(f"memory grew by {growth:.1f} MB")
-    click.echo(f"No fault in {tables * each:,} steps at {tables:,} tables. Memory grew by {growth:.1f} MB.")
+        raise click.ClickException(f"memory grew by {growth:.1f} MB in the second half")
+    click.echo(f"No fault in {tables * each:,} steps at {tables:,} tables.")
+    click.echo(f"Memory grew by {growth:.1f} MB in the second half.")
 
 
 if __name__ == "__main__":

@@ -95,6 +95,7 @@ class MexicanTrainAECEnv(AECEnv):
         "render_fps": 2,
         "is_parallelizable": False,
     }
+    _warned = False
 
     def __init__(
         self,
@@ -129,7 +130,7 @@ class MexicanTrainAECEnv(AECEnv):
         self.state_space = spaces.Box(*basic.bounds, (state_size,), np.float32)
         self._reads_history = self.layout.observer.reads_history
         self._options = ResetOptions("game")
-        self._started = self._warned = False
+        self._started = False
         self._fault: str | None = None  # It is set while a game changes, and stays set after an exception.
 
     @property
@@ -181,8 +182,9 @@ class MexicanTrainAECEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {"illegal_actions": 0, "forfeited": False} for agent in self.agents}
-        self._skip_agent_selection = None
-        self._select_mover()
+        if self._config.skip_forced:
+            _make_forced_moves(self._game)
+        self.agent_selection, self._skip_agent_selection = self.possible_agents[self._game.seat], None
         self._started, self._fault = True, None
         if self.render_mode == "human":
             self.render()
@@ -212,7 +214,9 @@ class MexicanTrainAECEnv(AECEnv):
         if forfeited:
             self._pay({agent: self._config.forfeit_reward(self._game)}, terminated=True)
         else:
-            self._select_mover()
+            if self._config.skip_forced:
+                _make_forced_moves(self._game)
+            self.agent_selection = self.possible_agents[state.seat]
             if len(state.scores) != self._paid_rounds:
                 self._pay(self._new_rewards(), state.over)
             elif self._just_paid:
@@ -250,7 +254,7 @@ class MexicanTrainAECEnv(AECEnv):
             self.infos[agent],
         )
 
-    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Yield the selected agent, at most `max_iter` times, until every agent has left."""
         self._check_ready("agent_iter")
         while self.agents and max_iter > 0:  # A generator costs less a step than PettingZoo's iterator class.
@@ -319,13 +323,6 @@ class MexicanTrainAECEnv(AECEnv):
             game.play(game.legal_moves()[0])
         return on_illegal == "forfeit"
 
-    def _select_mover(self) -> None:
-        state = self._game.state
-        if self._config.skip_forced:
-            while (move := kernels.forced_move(state.tables, state.hands)) != kernels.ILLEGAL:
-                state.try_move(move)
-        self.agent_selection = self.possible_agents[state.seat]
-
     def _new_rewards(self) -> dict[str, float]:
         """Return each agent's reward for the rounds that have ended since the last call."""
         state, rewards = self._game.state, np.empty(self.rules.players, np.float32)
@@ -366,6 +363,11 @@ class MexicanTrainAECEnv(AECEnv):
     def _check_agent(self, agent: str) -> None:
         if agent not in self._seats:
             raise unknown_name("agent", agent, self._seats)
+
+
+def _make_forced_moves(game: Game) -> None:
+    while (move := kernels.forced_move(game.state.tables, game.state.hands)) != kernels.ILLEGAL:
+        game.state.try_move(move)
 
 
 @kernel
