@@ -24,7 +24,7 @@ _RARE_OUTCOME = 24.0  # An outcome that has not come up yet may still cost this 
 _AUTOCORRELATION = 1.35  # The variance is this much higher, because neighbouring batches are alike.
 
 # In pips: the expected gain for which a move is tried at all, and the price of the whole budget.
-_MIN_GAIN, _PRICE = 0.005, 0.025
+_MIN_GAIN, _PRICE = 0.005, 0.017
 _LOOKAHEADS = (0.04, 0.15, 0.5)  # shares of the remaining budget
 
 
