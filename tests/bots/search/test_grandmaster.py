@@ -209,6 +209,7 @@ def test_a_hint_gives_pips_with_errors_and_a_belief():
         assert int(re.fullmatch(r"Seat (\d) .*\d+%.*\.", advice.belief)[1]) != view.seat
 
 
+@pytest.mark.slow
 def test_a_hint_measures_the_moves_that_a_decision_dismisses():
     rank = load_bot("champion").rank
     view = next(view for view in views(12) if rank(view)[0][1] - rank(view)[-1][1] > 15)

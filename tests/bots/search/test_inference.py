@@ -84,6 +84,7 @@ def small_position(hand_size, boneyard, draws):
                 return game
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(7, 4, 1), (8, 2, 1), (9, 0, 0)], ids=str)
 def test_the_sampler_agrees_with_exact_enumeration(size):
     game = small_position(*size)
@@ -123,6 +124,7 @@ def test_every_deal_of_the_chain_replays_to_the_view(rules):
         ]
 
 
+@pytest.mark.slow
 def test_inferred_worlds_predict_a_strategists_numbers_better_than_uniform_ones():
     errors = np.zeros(2)
     for seed in range(10):

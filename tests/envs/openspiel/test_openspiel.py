@@ -11,8 +11,7 @@ import pytest
 from open_spiel.python.algorithms import ismcts, mcts
 from open_spiel.python.observation import make_observation
 
-from mexitrain_env import Game, IllegalMove, MexitrainError, Policy, Rules, View, load_bot
-from mexitrain_env.bots.seat import SeatedBot
+from mexitrain_env import Game, IllegalMove, MexitrainError, Policy, Rules, SeatedBot, View, load_bot
 from mexitrain_env.envs.openspiel import MexitrainBot, OpenSpielPlayer
 from mexitrain_env.evaluation import evaluate
 from mexitrain_env.game.notation import full_set
