@@ -92,7 +92,7 @@ export function tryTile(key) {
   if (!plays().some((play) => keyOf(play.tile) === key)) explain(key, "cannot be played");
 }
 
-/** Play a tile that was dropped on a train, or say why it will not go. Without a train, it was dropped beside them. */
+/** Play a tile that was dropped on the felt, or say why it will not go. `train` is the one under it, if any. */
 export function dropTile(key, train) {
   pick(key);
   if (!state.picked) explain(key, "cannot be played", train);

@@ -29,7 +29,8 @@ export function drawPanels(frame) {
 
 function drawRules({ rules, engines }) {
   const on = state.options.rules.filter(({ name }) => rules[name]);
-  const size = [`Double-${rules.max_pip}`, `${count(rules.hand_size, "tile")} each`, count(engines.length, "round")];
+  const each = `${count(rules.hand_size, "tile")} each`;
+  const size = [`Double-${rules.max_pip}`, each, count(engines.length, "round")];
   $("#rules-on").textContent = on.map(({ title }) => title).join(" · ");
   $("#rules .eyebrow").textContent = size.join(" · ");
   $("#rules .none").hidden = on.length > 0;
