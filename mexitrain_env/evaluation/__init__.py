@@ -2,6 +2,7 @@
 
 from .api import evaluate, learning_curve, tournament
 from .arena import BotFailed
+from .best_response import exploitability
 from .comparison import Comparison, compare
 from .intervals import Estimate
 from .results import Evaluation, LearningCurve, Tournament
@@ -17,6 +18,7 @@ __all__ = [
     "Tournament",
     "compare",
     "evaluate",
+    "exploitability",
     "learning_curve",
     "tournament",
 ]

@@ -27,6 +27,7 @@ from .tables import to_csv
 INDEX = "matches.csv"
 
 _FIRST_COLUMNS = ("record", "bot", "against")
+_WORD = len('"18-18@m",')  # Every move is padded to this width, so that rounds can be cut out by position.
 _RECORD_NAME = re.compile(r"game-[0-9]{6,}\.json")
 
 
@@ -90,20 +91,20 @@ class MatchLog(Sequence[Game]):
         """
         model = self[0].to_record()
         header = json.dumps({key: model[key] for key in ("format", "version", "rules")}).removesuffix("}")
-        words = np.empty(2**16, object)
+        words, is_new = np.zeros(2**16, f"S{_WORD}"), np.ones(2**16, bool)
         for batch in (batch for _, batches in self._lineups for batch in batches):
             assert batch.games is not None
-            for code in np.unique(batch.games.all_moves).tolist():
-                words[code] = f'"{decode_move(code)}"'
-            moves, start = words[batch.games.all_moves].tolist(), 0
-            matches = batch.games.seeds.tolist(), batch.games.round_lengths.tolist(), batch.scores.tolist()
-            for seed, lengths, scores in zip(*matches, strict=True):
-                ends = list(itertools.accumulate(lengths, initial=start))
-                rounds = "],\n  [".join([", ".join(moves[a:b]) for a, b in itertools.pairwise(ends)])
-                start = ends[-1]
+            codes = batch.games.all_moves
+            for code in np.unique(codes[is_new.take(codes)]).tolist():
+                words[code], is_new[code] = f'"{decode_move(code)}",'.rjust(_WORD), False
+            moves = words.take(codes).tobytes().decode()
+            ends = itertools.pairwise([0, *(_WORD * batch.games.round_lengths.cumsum()).tolist()])
+            rounds = (moves[start : end - 1] for start, end in ends)  # Each loses its last comma.
+            for seed, scores in zip(batch.games.seeds.tolist(), batch.scores.tolist(), strict=True):
+                lists = "],\n  [".join(itertools.islice(rounds, len(scores)))
                 yield (
                     f'{header},\n "seed": "{seed}",\n "deals": [],\n'
-                    f' "moves": [\n  [{rounds}]],\n "scores": {scores}}}\n'
+                    f' "moves": [\n  [{lists}]],\n "scores": {scores}}}\n'
                 )
 
 
