@@ -119,14 +119,13 @@ def _layout_of(
     own = Spaces(shape, None, wrapper.record).recorded(label)[1] or wanted
     if own is None or shape != (own.size,):
         own = layout_of_size(shape[0], observation) if len(shape) == 1 else None
-    if own is None or wanted not in (None, own):
-        found = in_words(own) if own else f"observations of shape {shape}"
-        fix = (
-            f", but the network reads {in_words(wanted)}" if wanted else ", and observation= names none such"
-        )
+    found = f"{label}: has statistics for {in_words(own) if own else f'observations of shape {shape}'}"
+    if wanted is not None and own != wanted:
         raise MexitrainError(
-            f"{label}: has statistics for {found}{fix}. Give the wrapper that the network was trained under"
+            f"{found}, but the network reads {in_words(wanted)}. Give the wrapper that it was trained under"
         )
+    if own is None:
+        raise MexitrainError(f"{found}, which could be several of this game's, or none. Pass observation=")
     return own
 
 

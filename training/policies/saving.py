@@ -260,14 +260,14 @@ class _Check:
         return f"scores that are up to {errors[wrong].max():.3g} from the network's" if wrong.any() else None
 
     def _scores(self, player: Bot) -> Array:
-        if isinstance(player, NetworkPolicy) and player.is_recurrent:
-            return np.concatenate([step for batch in self._batches for step in _unrolled(player, batch)])
+        if isinstance(player, NetworkPolicy) and (first := player.initial_state) is not None:
+            return np.concatenate([row for batch in self._batches for row in _unrolled(player, batch, first)])
         return np.concatenate([player.score(batch) for batch in self._batches])
 
 
-def _unrolled(policy: NetworkPolicy, batch: Views) -> Iterator[Array]:
+def _unrolled(policy: NetworkPolicy, batch: Views, initial_state: Array) -> Iterator[Array]:
     """Yield a recurrent network's scores over several steps, in which it carries its own state."""
-    observed, state = batch.observe(policy.observation), np.stack([policy.initial_state] * len(batch))
+    observed, state = batch.observe(policy.observation), np.stack([initial_state] * len(batch))
     for step in range(_CHECKED_STEPS):
         observations, masks = (np.roll(part, step, axis=0) for part in observed)
         try:

@@ -129,7 +129,8 @@ class TorchPolicy(NetworkPolicy):
         if self.layout is not None or here in self._tried:
             return
         game = Game(rules, seed=0)
-        row = [*game.view(game.seat).observe(self.observation), *[self.initial_state] * self.is_recurrent]
+        row = list(game.view(game.seat).observe(self.observation))
+        row += [] if self.initial_state is None else [self.initial_state]
         try:
             returned = self.forward(*(np.stack([part, part]) for part in row))
         except FAULTS as error:

@@ -160,6 +160,10 @@ def test_a_modules_table_comes_from_the_wrapper_and_not_from_a_size_that_two_tab
     wrapper = NormalizeObservation(make_env(rules=None, players=5))
     layout = wrapper.unwrapped.layout
     assert as_policy(nn.Linear(layout.size, layout.actions), normalizer=wrapper).layout == layout
+    Path("stats.pkl").write_bytes(pickle.dumps(wrapper))
+    with refused("could be several of this game's...observation="):
+        as_policy(nn.Linear(layout.size, layout.actions), normalizer="stats.pkl")
+    assert as_policy(nn.Linear(layout.size, layout.actions), "basic", normalizer="stats.pkl").layout == layout
 
 
 @pytest.mark.parametrize("protocol", [3, 4, 5])

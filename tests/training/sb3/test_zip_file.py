@@ -22,7 +22,6 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from mexitrain_env import MexitrainError, Rules, load_bot
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.model_file import save_rival
-from mexitrain_env.bots.run_folder import playable_checkpoints
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.sb3 import zip_file
 from tests.bots.test_model_file import FORMATS, assert_plays_as_recorded
@@ -160,12 +159,13 @@ def test_a_zip_that_was_saved_under_torch_compile_loads(policy):
     assert_same_moves(load_bot("model.zip", trust=policy is Contrary), model, env)
 
 
-def test_a_checkpoint_callbacks_folder_is_its_newest_model_and_has_a_learning_curve():
+def test_a_checkpoint_callbacks_folder_is_its_newest_model_and_has_a_learning_curve(cli):
     model = MaskablePPO("MlpPolicy", make_env(observation="basic"), n_steps=32, batch_size=32, n_epochs=1)
     model.learn(128, callback=CheckpointCallback(64, "logs"))
     first, last = (load_bot(f"logs/rl_model_{steps}_steps").checksum for steps in (64, 128))
     assert load_bot("logs").checksum == last != first
-    assert [load_bot(path).checksum for path in playable_checkpoints(Path("logs")).values()] == [first, last]
+    curve = cli("eval", "logs", "--all-checkpoints", "--rounds", 1, "--matches", 4, "--json").stdout
+    assert 0 <= curve.find(first) < curve.find(last)
 
 
 def test_fuzzing_the_record(stock):
