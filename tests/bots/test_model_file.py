@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from mexitrain_env import Game, Rules, load_bot
+from mexitrain_env import Game, Rules, SeatedBot, load_bot
 from mexitrain_env.bots import model_file
 from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.loading import load_rival
 from mexitrain_env.bots.model import digest
 from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, read_rival, save_rival
-from mexitrain_env.bots.seat import SeatedBot
 from mexitrain_env.encoding.feature_names import FEATURES
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused

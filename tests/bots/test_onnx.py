@@ -6,10 +6,9 @@ import sys
 
 import pytest
 
-from mexitrain_env import Game, load_bot
+from mexitrain_env import Game, SeatedBot, load_bot
 from mexitrain_env.bots import onnx as onnx_file
 from mexitrain_env.bots.onnx import graph_checksum, parse_onnx
-from mexitrain_env.bots.seat import SeatedBot
 from tests.bots.test_model_file import FORMATS, assert_plays_as_recorded
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused

@@ -12,8 +12,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack
 
-from mexitrain_env import Policy, load_bot
-from mexitrain_env.bots.seat import SeatedBot
+from mexitrain_env import Policy, SeatedBot, load_bot
 from mexitrain_training.policies import as_policy
 from tests.game.probes import refused
 from tests.support import ROOT

@@ -10,8 +10,7 @@ import pytest
 import torch
 from torch import nn
 
-from mexitrain_env import Batch, Game, Policy, Rules, load_bot
-from mexitrain_env.bots.seat import SeatedBot
+from mexitrain_env import Batch, Game, Policy, Rules, SeatedBot, load_bot
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.policies import as_policy, save_rival

@@ -1,5 +1,0 @@
-"""Moved to `Model.describe`."""
-
-from mexitrain_env.bots.model import Model
-
-describe = Model.describe
