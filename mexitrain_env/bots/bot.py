@@ -317,6 +317,7 @@ def check_temperature(name: str, temperature: Any) -> float:
 
 
 def _softmax(scores: Array, temperature: float) -> Array:
+    scores = np.minimum(scores, np.finfo(np.float64).max)
     with np.errstate(over="ignore"):
         odds = np.exp((scores - scores.max(axis=-1, keepdims=True)) / temperature)
     return odds / odds.sum(axis=-1, keepdims=True)
