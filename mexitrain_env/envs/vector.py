@@ -18,7 +18,7 @@ from .learner import MexicanTrainEnv, SingleAgentMixin
 
 
 class MexicanTrainVectorEnv(SingleAgentMixin, VectorEnv):
-    """Many `MexicanTrainEnv`s, stepped together in compiled code.
+    """Many copies of `MexicanTrainEnv`, stepped together in compiled code.
 
     Make it with `gymnasium.make_vec("mexitrain_env:MexicanTrain-v0", num_envs)`. It gives the same
     trajectories as a `SyncVectorEnv` of single envs, whose docstring has the spaces and the rewards.

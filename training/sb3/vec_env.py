@@ -28,7 +28,7 @@ _BATCHED_METHODS = ("action_masks", "state", "hidden_hands", "scores")
 
 
 class MexicanTrainVecEnv(SingleAgentMixin, VecEnv):
-    """Many `MexicanTrainEnv`s as one Stable-Baselines3 `VecEnv`, stepped together in compiled code.
+    """Many copies of `MexicanTrainEnv` as one Stable-Baselines3 `VecEnv`, stepped in compiled code.
 
     It gives the same trajectories as `make_vec_env` does. An env's info is empty until its episode ends.
     It then has the single env's entries, `"terminal_observation"`, and `"episode"` as `Monitor` writes it.
