@@ -10,6 +10,7 @@ import pytest
 from mexitrain_env import Batch, Game, Policy, Rules, SeatedBot, load_bot
 from mexitrain_env.encoding.layout import Layout
 from tests.game.probes import refused
+from tests.support import DATA
 
 from .support import FirstMove, gym_steps, make, make_sb3, make_vec, pick, same, vector_steps
 
@@ -200,3 +201,17 @@ def test_an_object_that_cannot_be_copied_is_refused_at_once_unless_it_fills_one_
     env.reset(seed=0)
     list(gym_steps(env))
     assert opponent.views
+
+
+@both_copies
+def test_a_recurrent_file_keeps_its_state_as_an_opponent_and_as_a_teacher_named_by_its_path(duplicate):
+    pytest.importorskip("onnxruntime")
+    path = DATA / "formats" / "export-v3-recurrent.onnx"
+    loaded = load_bot(path)
+    by_path, by_object = (make_vec(3, one, rules=loaded.recorded_rules) for one in (path, loaded))
+    by_path.reset(seed=0), by_object.reset(seed=0)
+    for turn in range(8):
+        by_path = duplicate(by_path) if turn == 2 else by_path
+        scores = by_object.scores(loaded)
+        assert same(scores, by_path.scores(path))
+        assert same(by_path.step(scores.argmax(axis=1)), by_object.step(scores.argmax(axis=1)))
