@@ -77,7 +77,7 @@ class Comparison(Result):
         "Intervals are 95%, and cover the luck of both training and the deals. They are Student's t over "
         "runs for a mean, Tukey-McLaughlin for an interquartile mean, Welch's t for a difference, and "
         "Wilson's for the Mann-Whitney probability of improvement, each widened for the deals that all "
-        "runs share. A single run's interval covers only the deals."
+        "runs share. In the table of runs, the intervals cover only the deals."
     )
     _more_csv_columns = (
         *("method", "other_method", "runs", "verdict"),

@@ -91,7 +91,7 @@ def intervals(
         axes.annotate(text, (high, place), (7, 0), textcoords="offset points", va="center")
     for place, singles in enumerate(runs):
         axes.plot(singles, [place + 0.27] * len(singles), "|", color=_COLOURS[1], markersize=7)
-    axes.set_yticks(places, [_label(name) for name, _ in rows])
+    axes.set_yticks(places, [_label(name, 2 * _LONGEST_LABEL) for name, _ in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=axis_label)
     axes.margins(x=0.1)
     axes.grid(axis="x")
@@ -203,6 +203,6 @@ def _percentage(share: float, _position: int) -> str:
     return f"{round(100 * share, 6):zg}%"
 
 
-def _label(name: str) -> str:
+def _label(name: str, longest: int = _LONGEST_LABEL) -> str:
     """Shorten a long name from the left, since a path differs from its neighbours at its end."""
-    return printable(name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :])
+    return printable(name if len(name) <= longest else "…" + name[1 - longest :])
