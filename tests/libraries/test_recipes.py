@@ -116,7 +116,7 @@ def test_a_recipe_is_linked_and_tested_and_imports_only_documented_names(script)
         if isinstance(node, ast.ImportFrom) and node.module.startswith("mexitrain"):
             public = getattr(importlib.import_module(node.module), "__all__", ())
             for name in (alias.name for alias in node.names):
-                assert name in public or f"`{name}`" in manual, name
+                assert name in public or re.search(rf"[`.]{name}`", manual), name
 
 
 def test_the_manuals_excerpt_is_from_the_recipe():
