@@ -63,7 +63,7 @@ class WhitenedMLP(nn.Module):
     def plain_layers(self) -> Layers:
         """Return layers that compute the same function from the raw columns."""
         weights, biases = self._first_layer()
-        later = [layer for layer in self.layers[1:] if isinstance(layer, nn.Linear)]
+        later = [layer for layer in list(self.layers)[1:] if isinstance(layer, nn.Linear)]
         pairs = [(weights[:, self.columns], biases), *((layer.weight, layer.bias) for layer in later)]
         return tuple((to_array(weights), to_array(biases)) for weights, biases in pairs)
 

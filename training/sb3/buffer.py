@@ -56,7 +56,7 @@ class LegalMovesBuffer(MaskableRolloutBuffer):
         # For each step, env and action, the index of its row among those stored, or -1.
         self._row_index = np.full((self.buffer_size, self.n_envs, self._layout.actions), -1, np.int32)
 
-    def add(self, obs: Array, *args: Any, **kwargs: Any) -> None:
+    def add(self, obs: Array, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """Store one step of every env. The arguments are those of `MaskableRolloutBuffer.add`."""
         rows = obs[:, self._moves].reshape(self.n_envs, *self._layout.shapes["moves"])
         # Not the action mask: under VecNormalize, the rows of illegal actions are not zeros.

@@ -7,6 +7,7 @@ the environment.
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -104,7 +105,7 @@ def _play_in_simulator(players: PackedBots, rounds: Rounds, threads: int, rules:
     count, layout = len(rounds.seeds), Layout.of("basic", rules.players, rules.max_pip)
     simulator = Simulator(rules, count, threads, layout=layout, episode="round")
     opponents = [player for player in players.players[LEARNER + 1 :] if player]
-    simulator.seat(opponents, {player.identity: layout.players - 1 for player in opponents})
+    simulator.seat(opponents, Counter([player.identity for player in opponents] * (rules.players - 1)))
     simulator.episodes["seated"], simulator.episodes["stream"] = rounds.lineups, rounds.seeds
     simulator.episodes["rng_key"] = [
         [bot_seed(seed, seat) for seat in range(MAX_PLAYERS)] for seed in rounds.seeds
