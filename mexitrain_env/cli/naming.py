@@ -15,7 +15,6 @@ import numpy as np
 from ..bots.loading import file_of, load_bot, names_code, split_settings
 from ..bots.run_folder import BEST_RIVAL
 from ..errors import MexitrainError
-from ..files import check_writable
 
 force_option = click.option("--force", is_flag=True, help="Replace an output file, whatever it holds.")
 normalizer_option = click.option(
@@ -26,17 +25,6 @@ normalizer_option = click.option(
     help="The pickled VecNormalize or NormalizeObservation that a zip was trained under. "
     "With several zips, say whose it is.",
 )
-
-
-def check_output(out: Path, force: bool, *sources: Path) -> None:
-    """Refuse to replace one of the command's sources, or, unless forced, any file."""
-    if out.exists() and not out.is_file():
-        raise MexitrainError(f"{out}: is not a plain file. Give the name of the file to write")
-    if os.path.exists(out) and any(os.path.exists(source) and out.samefile(source) for source in sources):
-        raise MexitrainError(f"{out}: is the file being read. Choose another name for the output")
-    check_writable(out)
-    if out.exists() and not force:
-        raise MexitrainError(f"{out}: already exists. Choose another name, or add --force to replace it")
 
 
 def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str, str]:

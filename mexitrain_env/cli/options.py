@@ -9,7 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..bots.recorded_rules import RuleFlags, choose_rules
+from ..bots.recorded_rules import RuleFlags
 from ..errors import MexitrainError
 from ..game.rules import PRESETS, QUICK_MATCH_ROUNDS, RULES, SWITCHES, rules_with
 
@@ -55,13 +55,3 @@ def rule_flags(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_RULE_OPTIONS):
         decorated = option(decorated)
     return decorated
-
-
-def rule_options(command: Callable[..., None]) -> Callable[..., None]:
-    """As ``rule_flags``, for a command that takes no rules from its players: ``rules`` is a ``Rules``."""
-
-    @functools.wraps(command)
-    def with_rules(rules: Any, **arguments: Any) -> None:
-        command(rules=choose_rules(rules, []).rules, **arguments)
-
-    return rule_flags(with_rules)

@@ -72,9 +72,18 @@ def evaluate(
         BotFailed: If a user's player raises or makes an illegal move.
         Interrupted: On Ctrl-C. It holds the result so far.
     """
-    settings = {"rules": rules, "matches": matches, "precision": precision, "seed": seed, "threads": threads}
-    settings |= {"trust": trust, "progress": progress, "normalizer": normalizer, "temperature": temperature}
-    runner = Runner.of(MATCHES, settings | {"keep_games": keep_games})
+    runner = Runner(
+        rules=rules,
+        matches=MATCHES if matches is None and precision is None else matches,
+        precision=precision,
+        seed=seed,
+        threads=threads,
+        trust=trust,
+        progress=progress,
+        normalizer=normalizer,
+        temperature=temperature,
+        keep_games=keep_games,
+    )
     return _measure(runner, [runner.load(bot, measured=True)], against, baseline, lambda results: results[0])
 
 

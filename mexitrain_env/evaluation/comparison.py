@@ -24,6 +24,7 @@ from .report import Section
 from .results import (
     MARGIN_AXIS,
     Evaluation,
+    Identity,
     Labels,
     LearningCurve,
     Metrics,
@@ -57,8 +58,8 @@ class MethodCurve(NamedTuple):
 class Comparison(Result):
     """Training methods, each measured over its runs, with every run on the same deals.
 
-    The intervals cover the luck of both training and the deals. A method with one run has no measurable
-    spread between runs, so its intervals span every possible value. Each pair of names is a key both ways
+    The intervals cover the luck of both training and the deals. A method with one run, or with copies
+    of one network, has no measurable spread, so its intervals span every possible value. Each pair of names is a key both ways
     round, and a baseline has an entry under its own name, as a method has.
 
     Attributes:
@@ -109,7 +110,9 @@ class Comparison(Result):
         return f"<Comparison of margins: {', '.join(margins)}>"
 
     def _has_spread(self, *methods: str) -> bool:
-        return all(len(self.runs[name]) > 1 for name in methods if name in self.runs)
+        return all(
+            _are_replicates([one.bot for one in self.runs[name]]) for name in methods if name in self.runs
+        )
 
     def _shown(self, estimate: Estimate, method: str) -> Estimate:
         """Return an estimate to plot, without the boundless interval of a single run."""
@@ -144,7 +147,7 @@ class Comparison(Result):
         return [
             *filter(None, (verdicts[pair] for pair in self._pairs())),
             *(
-                f"No verdict on {name}: one run cannot show the luck of training. Train it with more seeds."
+                f"No verdict on {name}: one network cannot show the luck of training. Train it with more seeds."
                 for name in self.runs
                 if not self._has_spread(name)
             ),
@@ -289,7 +292,7 @@ class Comparison(Result):
                 "Each method's mean margin, with a 95% band. Its runs are interpolated to common steps, "
                 "over the range that all of them cover."
             )
-            baseline = self.baseline and (self.baseline.bot.name, self.baseline.overall)
+            baseline = (self.baseline.bot.name, self.baseline.overall) if self.baseline else None
             plot = plots.learning_curves(curves, {"margin": 0}, baseline)
             sections.append(Section("Learning curves", caption, plot, self._curve_tables()))
         return sections
@@ -327,79 +330,105 @@ def compare(
     check_switch("all_checkpoints", all_checkpoints)
     runner = Runner.of(MATCHES_A_CHECKPOINT if all_checkpoints else MATCHES, settings)
     sources = expand_runs(methods)
-    groups = {
-        name: [runner.load(run, measured=True, apart=True) for run in runs] for name, runs in sources.items()
+    runs = {
+        name: [runner.load(run, measured=True, apart=True) for run in listed]
+        for name, listed in sources.items()
     }
-    _refuse_repeats(sources, groups)
-    checkpoints = _load_checkpoints(runner, sources, groups) if all_checkpoints else {}
-    if baseline is not None:
-        fixed = runner.load(baseline)
-        groups[f"{fixed.name} (baseline)" if fixed.name in groups else fixed.name] = [fixed]
+    _refuse_repeats(sources, runs)
+    checkpoints = _load_checkpoints(runner, sources, runs) if all_checkpoints else {}
+    design = _Design(runs, checkpoints, None if baseline is None else runner.load(baseline))
     opponents = runner.load_opponents(against)
-    rules, bound = runner.table, float(most_pips(runner.table))
+    return runner.play(
+        [[bot, *opponents] for bot in design.bots],
+        design.contrasts,
+        design.conclude,
+        watched=lambda totals: totals.overall.rows()[: sum(map(len, design.finals.values()))],
+    )
 
-    bots: list[Bot] = []  # the first of each line-up
 
-    def seat(bot: Bot) -> int:
-        bots.append(bot)
-        return len(bots) - 1
+class _Design:
+    """The line-ups that a comparison plays, and the contrasts between them that its statistics need.
 
-    finals = {name: [seat(bot) for bot in group] for name, group in groups.items()}
-    measured = len(bots)
-    saved = {
-        name: [{steps: seat(bot) for steps, bot in run.items()} for run in runs]
-        for name, runs in checkpoints.items()
-    }
-    grids = {name: _common_steps(name, runs) for name, runs in saved.items()}
+    A point is a method at some number of steps, where None stands for its final policies.
+    """
 
-    # A point is a method's final policies, or its runs interpolated to one step. Each run is a contrast.
-    points: dict[Hashable, list[Contrast]] = {name: [{index: 1} for index in finals[name]] for name in finals}
-    for name, grid in grids.items():
-        points |= {(name, steps): [_interpolated(run, steps) for run in saved[name]] for steps in grid}
-    contrasts: dict[Hashable, Contrast] = {}
-    for point, runs in points.items():
-        contrasts |= {("run", point, index): run for index, run in enumerate(runs)}
-        contrasts["average", point] = _average(runs)
-    pairs = list(itertools.permutations(groups, 2))
-    for first, second in pairs:
-        minus_second = {index: -weight for index, weight in contrasts["average", second].items()}
-        contrasts["difference", first, second] = {**contrasts["average", first], **minus_second}
+    def __init__(
+        self,
+        runs: Mapping[str, list[Bot]],
+        checkpoints: Mapping[str, list[dict[int, Bot]]],
+        baseline: Bot | None,
+    ) -> None:
+        self.bots: list[Bot] = []  # the measured player of each line-up, with the checkpoints last
+        self.finals = {name: [self._seat(bot) for bot in bots] for name, bots in runs.items()}
+        self._runs, self._baseline = runs, None
+        if baseline:
+            self._baseline = f"{baseline.name} (baseline)" if baseline.name in runs else baseline.name
+            self.finals[self._baseline] = [self._seat(baseline)]
+        self._saved = {
+            name: [{steps: self._seat(bot) for steps, bot in run.items()} for run in saved]
+            for name, saved in checkpoints.items()
+        }
+        self._steps = {name: _common_steps(name, saved) for name, saved in self._saved.items()}
+        self._pairs = list(itertools.permutations(self.finals, 2))
 
-    def conclude(results: list[Evaluation], totals: Accumulator) -> Comparison:
+        self.contrasts: dict[Hashable, Contrast] = {}
+        for name, final in self.finals.items():
+            self._add_point(name, None, [{lineup: 1} for lineup in final])
+            for steps in self._steps.get(name, ()):
+                self._add_point(name, steps, [_interpolated(run, steps) for run in self._saved[name]])
+        for pair in self._pairs:
+            first, second = (self.contrasts["average", name, None] for name in pair)
+            self.contrasts["difference", pair] = {
+                **first,
+                **{lineup: -weight for lineup, weight in second.items()},
+            }
+
+    def conclude(self, results: list[Evaluation], totals: Accumulator) -> Comparison:
+        """Return the comparison, given each line-up's evaluation and the totals of the contrasts."""
+        rules = results[0].conditions.rules
         margins = {key: sums.samples(rules)["margin"] for key, sums in totals.contrasts.items()}
-        at = {
-            point: intervals.Runs(
-                [margins["run", point, index] for index in range(len(runs))],
-                margins["average", point],
-                is_fixed=point in groups and point not in sources,
+        bound = float(most_pips(rules))
+
+        def at(name: str, steps: int | None = None) -> intervals.Runs:
+            count = len(self._runs[name]) if _are_replicates(self._runs.get(name, [])) else 1
+            each = [margins["run", name, steps, index] for index in range(count)]
+            return intervals.Runs(each, margins["average", name, steps], is_fixed=name == self._baseline)
+
+        def curve(name: str) -> MethodCurve:
+            runs = (
+                LearningCurve(bot.name, {steps: results[lineup] for steps, lineup in saved.items()})
+                for bot, saved in zip(self._runs[name], self._saved[name], strict=True)
             )
-            for point, runs in points.items()
-        }
-        paired = {(a, b): (at[a], at[b], margins["difference", a, b]) for a, b in pairs}
-        curves = {
-            name: MethodCurve(
-                {steps: intervals.mean_over_runs(at[name, steps], bound) for steps in grid},
-                tuple(
-                    LearningCurve(bot.name, {steps: results[index] for steps, index in run.items()})
-                    for bot, run in zip(groups[name], saved[name], strict=True)
-                ),
-            )
-            for name, grid in grids.items()
-        }
+            margin = {steps: intervals.mean_over_runs(at(name, steps), bound) for steps in self._steps[name]}
+            return MethodCurve(margin, tuple(runs))
+
+        paired = {(a, b): (at(a), at(b), margins["difference", (a, b)]) for a, b in self._pairs}
         return Comparison(
-            runs={name: tuple(results[index] for index in finals[name]) for name in sources},
-            margin={name: intervals.mean_over_runs(at[name], bound) for name in groups},
-            interquartile_mean={name: intervals.interquartile_mean(at[name], bound) for name in groups},
-            difference={pair: intervals.difference_over_runs(*paired[pair], 2 * bound) for pair in pairs},
+            runs={name: tuple(results[lineup] for lineup in self.finals[name]) for name in self._runs},
+            margin={name: intervals.mean_over_runs(at(name), bound) for name in self.finals},
+            interquartile_mean={name: intervals.interquartile_mean(at(name), bound) for name in self.finals},
+            difference={pair: intervals.difference_over_runs(*paired[pair], 2 * bound) for pair in paired},
             probability_of_improvement={
-                pair: intervals.probability_of_improvement(*paired[pair]) for pair in pairs
+                pair: intervals.probability_of_improvement(*paired[pair]) for pair in paired
             },
-            curves=curves,
-            baseline=None if baseline is None else results[measured - 1],
+            curves={name: curve(name) for name in self._saved},
+            baseline=results[self.finals[self._baseline][0]] if self._baseline else None,
         )
 
-    lineups = [[bot, *opponents] for bot in bots]
-    return runner.play(lineups, contrasts, conclude, watched=lambda totals: totals.overall.rows()[:measured])
+    def _seat(self, bot: Bot) -> int:
+        self.bots.append(bot)
+        return len(self.bots) - 1
+
+    def _add_point(self, name: str, steps: int | None, runs: Sequence[Contrast]) -> None:
+        self.contrasts |= {("run", name, steps, index): run for index, run in enumerate(runs)}
+        self.contrasts["average", name, steps] = {
+            lineup: Fraction(weight, len(runs)) for run in runs for lineup, weight in run.items()
+        }
+
+
+def _are_replicates(runs: Sequence[Bot | Identity]) -> bool:
+    """Return whether these runs can show a spread. Runs that were all trained with one seed cannot."""
+    return len({run.checksum or run.name for run in runs}) > 1
 
 
 def expand_runs(methods: Methods) -> dict[str, list[Any]]:
@@ -434,11 +463,11 @@ def _matches(method: str, run: Any) -> list[Any]:
     return [":".join([path, *settings]) for path in paths]
 
 
-def _refuse_repeats(sources: Mapping[str, list[Any]], groups: Mapping[str, list[Bot]]) -> None:
+def _refuse_repeats(sources: Mapping[str, list[Any]], bots: Mapping[str, list[Bot]]) -> None:
     """Refuse a run that is listed twice, however it is spelt, as it would count as independent evidence."""
     method_of: dict[Hashable, str] = {}
     for method, runs in sources.items():
-        for run, bot in zip(runs, groups[method], strict=True):
+        for run, bot in zip(runs, bots[method], strict=True):
             if isinstance(run, str | os.PathLike):
                 file = file_of(run)
                 key: Hashable = (os.path.realpath(file), bot.temperature) if file else os.fspath(run).strip()
@@ -453,7 +482,7 @@ def _refuse_repeats(sources: Mapping[str, list[Any]], groups: Mapping[str, list[
 
 
 def _load_checkpoints(
-    runner: Runner, sources: Mapping[str, list[Any]], groups: Mapping[str, list[Bot]]
+    runner: Runner, sources: Mapping[str, list[Any]], bots: Mapping[str, list[Bot]]
 ) -> dict[str, list[dict[int, Bot]]]:
     """Load the checkpoints of every run of the methods that have any."""
     found = {name: [runner.load_checkpoints(run) for run in runs] for name, runs in sources.items()}
@@ -465,7 +494,7 @@ def _load_checkpoints(
     for name, runs in found.items():
         if not all(runs):
             raise MexitrainError(
-                f"{groups[name][runs.index({})].name}: has no checkpoints, unlike the other runs of {name}. "
+                f"{bots[name][runs.index({})].name}: has no checkpoints, unlike the other runs of {name}. "
                 "Give its run folder, or leave it out"
             )
     return found
@@ -491,7 +520,3 @@ def _interpolated(run: Mapping[int, int], steps: int) -> Contrast:
     position = round(float(np.interp(steps, list(run), range(len(run)))) * _INTERPOLATION_PARTS)
     before, share = divmod(Fraction(position, _INTERPOLATION_PARTS), 1)
     return {lineups[before]: 1 - share, lineups[before + 1]: share} if share else {lineups[before]: 1}
-
-
-def _average(runs: Sequence[Contrast]) -> Contrast:
-    return {lineup: Fraction(weight, len(runs)) for run in runs for lineup, weight in run.items()}

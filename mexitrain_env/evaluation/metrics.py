@@ -37,11 +37,11 @@ class Outcomes(NamedTuple):
 
 
 class Metric(NamedTuple):
-    """One figure that every result reports. Its value in a match is ``count(outcomes) / units(rules)``."""
+    """A figure that every result reports. Its value in a match is ``counter(outcomes) / units(rules)``."""
 
     label: str  # in tables
     row_key: str  # in the row of a single match
-    count: Callable[[Outcomes], Array]
+    counter: Callable[[Outcomes], Array]
     units: Callable[[Rules], int]
     bounds: Callable[[Rules], tuple[float, float]]
     is_proportion: bool = False  # It can pile up at a bound, so it needs a binomial interval.
@@ -58,7 +58,7 @@ METRICS = {
     "win_rate": Metric(
         "Win rate",
         "win",
-        count=lambda match: (match.ahead == 0) * _PARTS_OF_A_WIN // match.level,
+        counter=lambda match: (match.ahead == 0) * _PARTS_OF_A_WIN // match.level,
         units=lambda rules: _PARTS_OF_A_WIN,
         bounds=lambda rules: (0, 1),
         is_proportion=True,
@@ -67,7 +67,7 @@ METRICS = {
     "margin": Metric(
         "Margin",
         "margin",
-        count=lambda match: match.lead,
+        counter=lambda match: match.lead,
         units=lambda rules: (rules.players - 1) * rules.round_count,
         bounds=lambda rules: (-most_pips(rules), most_pips(rules)),
         is_signed=True,
@@ -75,14 +75,14 @@ METRICS = {
     "pips_per_round": Metric(
         "Pips per round",
         "pips_per_round",
-        count=lambda match: match.pips,
+        counter=lambda match: match.pips,
         units=lambda rules: rules.round_count,
         bounds=lambda rules: (0, most_pips(rules)),
     ),
     "out_rate": Metric(
         "Rounds gone out",
         "out_rate",
-        count=lambda match: match.went_out,
+        counter=lambda match: match.went_out,
         units=lambda rules: rules.round_count,
         bounds=lambda rules: (0, 1),
         is_proportion=True,
@@ -91,7 +91,7 @@ METRICS = {
     "mean_place": Metric(
         "Mean place",
         "place",
-        count=lambda match: 2 * match.ahead + match.level + 1,  # Tied seats share the mean of their places.
+        counter=lambda match: 2 * match.ahead + match.level + 1,  # Tied seats share the mean of their places.
         units=lambda rules: 2,
         bounds=lambda rules: (1, rules.players),
         is_proportion=True,
@@ -112,7 +112,7 @@ def count_units(matches: Matches, rules: Rules) -> Array:
         level=(totals == own[:, None]).sum(axis=1),
         went_out=(matches.went_out == seats[:, None]).sum(axis=1),
     )
-    counts = [metric.count(outcomes) for metric in METRICS.values()]
+    counts = [metric.counter(outcomes) for metric in METRICS.values()]
     return np.stack(counts, axis=-1).reshape(-1, rules.players, len(METRICS))
 
 

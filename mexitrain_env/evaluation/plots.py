@@ -89,8 +89,8 @@ def intervals(
     for place, value, high in zip(places, values, highs, strict=True):
         text = f"{value:+.2f}" if value else "0"
         axes.annotate(text, (high, place), (7, 0), textcoords="offset points", va="center")
-    for place, singles in enumerate(runs):
-        axes.plot(singles, [place + 0.27] * len(singles), "|", color=_COLOURS[1], markersize=7)
+    for line, singles in enumerate(runs):
+        axes.plot(singles, [line + 0.27] * len(singles), "|", color=_COLOURS[1], markersize=7)
     axes.set_yticks(places, [_label(name, 2 * _LONGEST_LABEL) for name, _ in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=axis_label)
     axes.margins(x=0.1)

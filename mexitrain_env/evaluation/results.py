@@ -602,15 +602,13 @@ def _score_section(results: Mapping[str, Evaluation], subject: str) -> Section:
 
 
 def _curve_section(curves: Sequence[LearningCurve]) -> Section:
-    last = curves[0].last
+    last, baseline = curves[0].last, curves[0].last.baseline
     points = {curve.run: {steps: one.overall for steps, one in curve.checkpoints.items()} for curve in curves}
     levels = {"margin": 0, "win_rate": 1 / len(last.by_seat)}
     return Section(
         "Learning curve",
         f"Each checkpoint against {describe_opponents(last)}, on the same deals, with 95% bands.",
-        plots.learning_curves(
-            points, levels, last.baseline and (last.baseline.bot.name, last.baseline.overall)
-        ),
+        plots.learning_curves(points, levels, (baseline.bot.name, baseline.overall) if baseline else None),
         [table for curve in curves for table in curve._tables()],
     )
 

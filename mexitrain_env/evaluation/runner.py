@@ -89,13 +89,10 @@ class Runner:
         else:
             self.precision = _check_precision(self.precision)
         self._seed, self._threads = check_seed(self.seed), check_threads(self.threads)
-        self.trust, self.keep_games = (
-            check_switch("trust", self.trust),
-            check_switch("keep_games", self.keep_games),
-        )
-        self._loaded: dict[
-            Hashable, tuple[BotLike, Bot]
-        ] = {}  # It holds each source, so that its id stays its own.
+        self.trust = check_switch("trust", self.trust)
+        self.keep_games = check_switch("keep_games", self.keep_games)
+        # Each source is held beside its player, so that no later object can take over its id.
+        self._loaded: dict[Hashable, tuple[BotLike, Bot]] = {}
         self._by_name: dict[str, Bot] = {}
         self._players: list[Bot] = []
         self._given_names: set[str] = set()
@@ -112,11 +109,14 @@ class Runner:
             run: For a checkpoint, its folder, whose ``normalizer`` and ``temperature`` it takes.
         """
         name = _name_of(source if run is None else run)
-        self._given_names.add(name or "")
-        normalizer, temperature = (
-            setting.get(name, default) if isinstance(setting, Mapping) else setting if measured else default
-            for setting, default in ((self.normalizer, None), (self.temperature, 0.0))
-        )
+        self._given_names.add(name)
+
+        def own(setting: Any, default: Any) -> Any:
+            if isinstance(setting, Mapping):
+                return setting.get(name, default)
+            return setting if measured else default
+
+        normalizer, temperature = own(self.normalizer, None), own(self.temperature, 0.0)
         key = _name_of(source) or id(source), id(normalizer), repr(temperature)
         if key not in self._loaded:
             self._loaded[key] = source, resolve(source, self.trust, normalizer, temperature)
@@ -268,8 +268,8 @@ class Runner:
         return (f"Trained for another number of players or another set: {listed}.",) if names else ()
 
 
-def _name_of(source: object) -> str | None:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+def _name_of(source: object) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
 
 
 def _play_alike(one: Bot, other: Bot) -> bool:

@@ -65,6 +65,12 @@ def test_a_method_with_one_run_gets_no_verdict_however_far_ahead():
     assert "No verdict on one" in text and "stronger" not in text and "weaker" not in text
 
 
+def test_runs_that_were_all_trained_with_one_seed_count_as_one():
+    result = compare({"same": [load_bot("champion") for _ in range(3)], "a": "a-*"}, **SMALL)
+    assert result.verdict["same", "a"] is None and result.difference["same", "a"].low < 0
+    assert result.margin["same"].value == pytest.approx(evaluate("champion", **SMALL).margin)
+
+
 def test_a_baseline_stands_for_itself_and_so_needs_no_second_run():
     result = compare({"a": "a-*"}, baseline="champion", **SMALL)
     assert result.baseline == evaluate("champion", **SMALL)
