@@ -59,8 +59,8 @@ class Comparison(Result):
     """Training methods, each measured over its runs, with every run on the same deals.
 
     The intervals cover the luck of both training and the deals. A method with one run, or with copies
-    of one network, has no measurable spread, so its intervals span every possible value. Each pair of names is a key both ways
-    round, and a baseline has an entry under its own name, as a method has.
+    of one network, has no measurable spread, so its intervals span every possible value. Each pair of names
+    is a key both ways round, and a baseline has an entry under its own name, as a method has.
 
     Attributes:
         runs: The ``Evaluation`` of each run, by method.
@@ -147,7 +147,7 @@ class Comparison(Result):
         return [
             *filter(None, (verdicts[pair] for pair in self._pairs())),
             *(
-                f"No verdict on {name}: one network cannot show the luck of training. Train it with more seeds."
+                f"No verdict on {name}: one network cannot show the luck of training. Train more seeds."
                 for name in self.runs
                 if not self._has_spread(name)
             ),

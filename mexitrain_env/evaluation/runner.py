@@ -262,7 +262,7 @@ class Runner:
 
     def _player_notes(self) -> tuple[str, ...]:
         size = self.table.players, self.table.max_pip
-        trained = {player.name: player.trained_for for player in self._players}
+        trained = {player.name: player.model and player.model.rules for player in self._players}
         names = [name for name, rules in trained.items() if rules and (rules.players, rules.max_pip) != size]
         listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
         return (f"Trained for another number of players or another set: {listed}.",) if names else ()

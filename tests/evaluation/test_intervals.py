@@ -46,7 +46,7 @@ def margins_by_deal(bot, rival, deals, seed):
 @pytest.mark.slow
 def test_about_95_percent_of_intervals_cover_the_truth_for_equal_random_players():
     results = [
-        evaluate("random", "random", rules=TINY, matches=200, seed=seed, threads=1) for seed in range(400)
+        evaluate("random", "random", rules=TINY, matches=400, seed=seed, threads=1) for seed in range(600)
     ]
     for measure, truth in {"margin": 0.0, "win_rate": 0.25, "mean_place": 2.5}.items():
         assert 0.925 <= coverage([result.overall[measure] for result in results], truth) <= 0.98, measure
