@@ -17,7 +17,7 @@ from .posterior import Posterior
 from .rollouts import roll_out
 from .worlds import Sampler, checked_batches, inferred_worlds
 
-BUDGET = 500_000
+BUDGET = 350_000
 MAX_BUDGET = 60_000_000
 
 _MAX_CANDIDATES = 6
