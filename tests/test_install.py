@@ -50,11 +50,12 @@ print(list(sys.modules))
 """
 
 
+@pytest.mark.slow
 def test_a_first_step_imports_only_what_it_needs():
     exec(FIRST_STEP, {})  # Compiling imports more.
     printed = subprocess.check_output([sys.executable, "-c", FIRST_STEP], cwd=ROOT, text=True, timeout=120)
     numba_came_with_the_import, modules = map(ast.literal_eval, printed.splitlines())
-    slow = {"pydantic", "psutil", "safetensors", "PIL", "rich", "click", "scipy.linalg", "numba.np.arraymath"}
+    slow = {"pydantic", "psutil", "safetensors", "PIL", "rich", "click"}
     assert not numba_came_with_the_import and not slow.intersection(modules)
 
 

@@ -1,4 +1,4 @@
-"""`mexitrain compile`"""
+"""`mexitrain compile`, which fills the cache of compiled kernels."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def command() -> None:
     """
     import numba  # This and all below would slow down --help.
 
-    from ..core.compiler import cache
+    from ..core import cache
 
     if numba.config.DISABLE_JIT:
         raise MexitrainError("NUMBA_DISABLE_JIT is set, so nothing can be compiled. Unset it")
@@ -34,7 +34,7 @@ def command() -> None:
         click.echo(f"[{number:2}/{len(steps)}] {name:32}", nl=False)
         began = time.perf_counter()
         try:
-            with cache.insisting():
+            with cache.filling():
                 use()
         finally:
             click.echo(f"{time.perf_counter() - began:5.1f} s")
@@ -42,7 +42,7 @@ def command() -> None:
 
 
 def _steps() -> dict[str, Callable[[], object]]:
-    """A kernel is compiled for the types that it is given, so each step uses a part as a program would."""
+    """Return the steps by name. Kernels compile when called, so each step uses a part as a program would."""
     from ..bots.loading import BUILT_IN
     from ..encoding.observations import OBSERVERS
 
@@ -52,7 +52,7 @@ def _steps() -> dict[str, Callable[[], object]]:
         **{f"the {kind} observation": functools.partial(_observe, kind) for kind in OBSERVERS},
         **{f"the {name} bot": functools.partial(_ask, name) for name in BUILT_IN},
         "your own networks and bots": _seat_outsiders,
-        "the arena": _evaluate,
+        "evaluation": _evaluate,
         "training": pkgutil.resolve_name("mexitrain_training.precompile:use_kernels"),
     }
 
@@ -83,6 +83,7 @@ def _observe(kind: str) -> None:
     batch = Batch(num_games=1, seed=0, observation=kind)
     batch.step(batch.reset().action_mask.argmax(axis=1))
     batch.state()
+    batch.hidden_hands()
     batch.scores("random")
     turns = env(observation=kind, episode="round", skip_forced=True)
     turns.reset(seed=0)
@@ -113,14 +114,20 @@ def _seat_outsiders() -> None:
     for scorer in NETWORKS.values():
         SCORER.address_of(scorer)
     view = Game(seed=0).view(0)
-    for dtype in ("float32", "float64"):
-        Policy(lambda _, masks, dtype=dtype: masks.astype(dtype)).choose(view)  # type: ignore[misc]
+    for scores in (lambda _, masks: masks.astype("float32"), lambda _, masks: masks.astype("float64")):
+        Policy(scores).choose(view)
+        Policy(scores, temperature=1.0).choose(view)
     batch = Batch(num_games=1, seed=0)
     batch.reset()
     batch.scores(resolve(SimpleNamespace(choose=lambda view: view.legal_moves()[0])))
 
 
 def _evaluate() -> None:
-    from ..evaluation import evaluate
+    import numpy as np
 
-    evaluate("greedy", "random", matches=8, threads=1)
+    from .. import Policy, Rules
+    from ..evaluation import evaluate, exploitability
+
+    recurrent = Policy(lambda _, masks, state: (1.0 * masks, state), initial_state=np.zeros(1, np.float32))
+    evaluate(recurrent.with_temperature(1.0), "random", matches=8, threads=1, keep_games=True).games[0]
+    exploitability("greedy", Rules(players=2, max_pip=2, hand_size=1, rounds=1))

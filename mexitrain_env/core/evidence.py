@@ -1,19 +1,21 @@
 """What everyone at the table can infer from a seat's moves in this round. No rule depends on it.
 
-may_hold[seat, n]   at most this many of the seat's tiles show the number n; this is certain
-declined[seat]      the numbers that it left on offer to play on its own closed train; a hint only
-own_streak[seat]    how many plays in a row it has made on its own train
-draws[seat]         how often it has had to draw
+may_hold[seat, n]   At most this many of the seat's tiles show the number n. This is certain.
+declined[seat]      The numbers on other trains that the seat passed over to play on its own closed train.
+                    This is only a hint that it lacks them.
+own_streak[seat]    How many plays in a row it has made on its own train.
+draws[seat]         How often it has had to draw.
 """
 
 from __future__ import annotations
 
-from .jit import kernel
+from .jit import inline_kernel, kernel
 from .table import DRAWN, Record, has
 
 
 @kernel
 def forget_evidence(table: Record) -> None:
+    """Clear the evidence, for a new round."""
     for seat in range(table.players):
         table.declined[seat] = 0
         table.own_streak[seat] = 0
@@ -24,13 +26,13 @@ def forget_evidence(table: Record) -> None:
 
 @kernel
 def may_hold(table: Record, seat: int, number: int) -> int:
-    """The stored bound is left to lag behind a shrinking hand, so read it through here."""
+    """Return the most tiles with a number that a seat can hold. The stored bound may exceed its hand size."""
     return min(table.may_hold[seat, number], table.hand_sizes[seat])
 
 
 @kernel
 def note_lack(table: Record, numbers: int) -> None:
-    """The mover has shown that no tile of its has any of these numbers."""
+    """Record that the mover has shown that it holds none of these numbers."""
     bounds = table.may_hold[table.seat]
     for number in range(table.max_pip + 1):
         bounds[number] = 0 if has(numbers, number) else bounds[number]
@@ -38,15 +40,15 @@ def note_lack(table: Record, numbers: int) -> None:
 
 @kernel
 def note_new_tile(table: Record) -> None:
-    """The mover is about to take a tile, which could be any."""
+    """Record that the mover is about to take a tile, which could be any."""
     bounds, held = table.may_hold[table.seat], table.hand_sizes[table.seat]
     for number in range(table.max_pip + 1):
         bounds[number] = min(bounds[number], held) + 1
 
 
-@kernel
+@inline_kernel
 def note_play(table: Record, train: int, near: int, far: int, left_on_offer: int) -> None:
-    """The mover is about to play near-far, when it could have played on `left_on_offer` instead."""
+    """Record that the mover is about to play near-far, though it might have played on `left_on_offer`."""
     seat = table.seat
     bounds = table.may_hold[seat]
     if table.phase == DRAWN:  # Only the tile just drawn can fit, so the hand is as it was before.

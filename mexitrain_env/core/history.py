@@ -1,8 +1,8 @@
 """The log of a round's moves, as the whole table saw them. No rule depends on it.
 
-A log is an int16 array whose first number counts the entries that follow. An entry is a seat, what it
-did (a train, or DREW, PASSED or KNOCKED) and a play's far end. Passes by one seat after another share
-an entry, which counts them in that last field, so a log's size has a small bound.
+A log is an int16 array whose first number counts the entries that follow. An entry holds a seat, what it did
+(the train that it played on, or that it drew, passed or knocked) and a play's far end. Consecutive passes
+share one entry, whose last field counts them, which keeps the log's greatest size small.
 """
 
 from __future__ import annotations
@@ -36,20 +36,21 @@ EVENT = np.dtype([("seat", "i2"), ("move", "i2")])
 
 
 def log_size(tiles: int, boneyard: int, knock: bool) -> int:
-    """Each play and each draw has an entry, and may be followed by one of passes. So may the deal."""
+    """Return a log's length. Each play, each draw and the deal may be followed by one entry of passes."""
     return 2 + (2 + knock) * tiles + 2 * boneyard
 
 
 @kernel
 def log_move(table: Record, log: Array, seat: int, move: int) -> None:
+    """Append a seat's move to the log."""
     if move == PASS and log[0]:
-        mover, deed, passes = _fields(log[log[0]])
-        if deed == _PASSED and (mover + passes) % table.players == seat:
+        mover, kind, passes = _fields(log[log[0]])
+        if kind == _PASSED and (mover + passes) % table.players == seat:
             log[log[0]] += 1
             return
-    deed, last = (train_of(move), far_of(move)) if is_play(move) else (_DREW + move - DRAW, 1)
+    kind, last = (train_of(move), far_of(move)) if is_play(move) else (_DREW + move - DRAW, 1)
     log[0] += 1
-    log[log[0]] = seat << 9 | deed << 5 | last
+    log[log[0]] = seat << 9 | kind << 5 | last
 
 
 @kernel
@@ -60,11 +61,11 @@ def read_log(table: Record, log: Array, engine: int, events: Array) -> int:
         ends[train] = engine
     count = 0
     for entry in range(1, log[0] + 1):
-        seat, deed, last = _fields(log[entry])
-        move, repeats = DRAW + deed - _DREW, last
-        if deed < _DREW:
-            move, repeats = make_play(deed, ends[deed], last), 1
-            ends[deed] = last
+        seat, kind, last = _fields(log[entry])
+        move, repeats = DRAW + kind - _DREW, last
+        if kind < _DREW:
+            move, repeats = make_play(kind, ends[kind], last), 1
+            ends[kind] = last
         for _ in range(repeats):
             events[count].seat, events[count].move = seat, move
             seat = seat_after(table, seat, 1)

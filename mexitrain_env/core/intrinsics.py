@@ -1,13 +1,7 @@
-"""What kernels need from the machine and Numba does not offer: bit instructions and stack memory.
+"""What kernels need and Numba does not offer, written as Numba intrinsics.
 
-Calling a kernel by its address, so that a loop is compiled once for every kernel that it may call.
-
-Vector stores: of a whole record, and of an observation's short runs where there is room for them.
-
-A whole vector may overwrite what follows the run, so fill an array from front to back. Left to
-itself, LLVM writes runs this short one number at a time, which made them most of a step's cost.
-
-A strip of floats as one LLVM vector, which becomes as many registers as the processor needs for it.
+These are bit instructions, arrays on the stack, prefetching, calls by address and SIMD vectors. Each has a
+twin in plain Python, which says what it does and runs under NUMBA_DISABLE_JIT=1.
 """
 
 from __future__ import annotations
@@ -21,8 +15,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .compiler.interpreter import interpreted
-from .jit import inline_kernel
+from .interpreter import interpreted
+from .jit import inline_kernel, kernel
 from .table import Array
 
 CACHE_LINE = 64
@@ -31,7 +25,7 @@ _ZERO_IS_UNDEFINED = ir.Constant(ir.IntType(1), 1)
 
 
 def intrinsic(in_python: Callable[..., Any], prefer_literal: bool = False) -> Callable[[Any], Any]:
-    """Numba's `intrinsic`, with a twin that does the same in Python, for NUMBA_DISABLE_JIT=1."""
+    """Return Numba's `intrinsic` decorator, or under NUMBA_DISABLE_JIT=1 one that gives `in_python`."""
     if numba.config.DISABLE_JIT:
         return lambda _definition: interpreted(in_python)
     return numba.extending.intrinsic(prefer_literal=prefer_literal)
@@ -39,13 +33,13 @@ def intrinsic(in_python: Callable[..., Any], prefer_literal: bool = False) -> Ca
 
 @intrinsic(lambda mask: (int(mask) % 2**64).bit_count())
 def count_bits(_typing: Any, mask: Any) -> Any:
-    """How many bits are set."""
+    """Return how many bits are set."""
     return types.int64(types.int64), lambda _context, builder, _sig, args: builder.ctpop(args[0])
 
 
 @intrinsic(lambda mask: (int(mask) & -int(mask)).bit_length() - 1)
 def lowest_bit(_typing: Any, mask: Any) -> Any:
-    """The position of the lowest set bit of a mask that is not zero."""
+    """Return the position of the lowest set bit of a mask that is not zero."""
 
     def emit(_context: Any, builder: Any, _sig: Any, args: Any) -> Any:
         return builder.cttz(args[0], _ZERO_IS_UNDEFINED)
@@ -55,7 +49,7 @@ def lowest_bit(_typing: Any, mask: Any) -> Any:
 
 @intrinsic(lambda mask: (int(mask) % 2**64).bit_length() - 1)
 def highest_bit(_typing: Any, mask: Any) -> Any:
-    """The position of the highest set bit of a mask that is not zero."""
+    """Return the position of the highest set bit of a mask that is not zero."""
 
     def emit(_context: Any, builder: Any, _sig: Any, args: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], _ZERO_IS_UNDEFINED))
@@ -65,7 +59,7 @@ def highest_bit(_typing: Any, mask: Any) -> Any:
 
 @intrinsic(np.zeros, prefer_literal=True)
 def stack_array(_typing: Any, length: Any, dtype: Any) -> Any:
-    """An uninitialised array of constant length on the stack. It dies with the kernel: never return it."""
+    """Make an uninitialised array of constant length on the stack. It lives until the kernel returns."""
     if not isinstance(length, types.IntegerLiteral):
         return None
     array_type = types.Array(dtype.dtype, 1, "C")
@@ -92,7 +86,7 @@ def _as_record_in_python(array: Any, dtype: Any) -> Any:
 
 @intrinsic(_as_record_in_python)
 def as_record(_typing: Any, array: Any, dtype: Any) -> Any:
-    """The start of a contiguous array, seen as one record, so that its entries can be set by name."""
+    """View the start of a contiguous array as one record, so that its entries can be set by name."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         data = context.make_array(sig.args[0])(context, builder, args[0]).data
@@ -117,55 +111,90 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-_interpreted: dict[int, Callable[..., None]] = {}
+_LINES_AT_ONCE = 40
+_FLOATS_A_LINE = CACHE_LINE // 4
+
+
+@kernel
+def fetch_some(floats: Array, start: int) -> int:
+    """Prefetch about as much of an array as the processor can wait for at once. Return where that ends."""
+    stop = min(start + _LINES_AT_ONCE * _FLOATS_A_LINE, len(floats))
+    for at in range(start, stop, _FLOATS_A_LINE):
+        prefetch(floats, at)
+    return stop
 
 
 def record_of(dtype: np.dtype[Any]) -> Any:
+    """Return Numba's type for one record of a structured dtype."""
     return numba.from_dtype(dtype)
 
 
 def array_of(dtype: Any) -> Any:
+    """Return Numba's type for a contiguous array with one dimension."""
     return types.Array(numba.from_dtype(np.dtype(dtype)), 1, "C")
 
 
 class Interface:
-    """The argument types that some kernels share. None of them returns anything.
+    """The argument types of a family of kernels, which return nothing and are called by address.
 
-    In a kernel, `call(address, arguments)` runs one of them on a tuple. An address holds for this
-    process only: never store or pickle it.
+    A loop that calls by address is compiled once for the whole family, and only the members in use are
+    compiled at all. An address holds for one process, so never store or pickle it.
+
+    Args:
+        *argument_types: Numba's type for each argument.
+
+    Attributes:
+        call: Within a kernel, `call(address, arguments)` runs a member on a tuple of arguments.
     """
 
     def __init__(self, *argument_types: Any) -> None:
         self._types = argument_types
-
-        def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
-            convention = context.call_conv
-            function_type = convention.get_function_type(types.none, argument_types)
-            function = builder.inttoptr(args[0], function_type.as_pointer())
-            values = [builder.extract_value(args[1], index) for index in range(len(argument_types))]
-            status, _ = convention.call_function(builder, function, types.none, argument_types, values)
-            with builder.if_then(status.is_error, likely=False):  # Only bounds checks raise.
-                convention.return_status_propagate(builder, status)
+        self._members: dict[Any, Any] = {}
 
         def call(_typing: Any, address: Any, arguments: Any) -> Any:
-            return types.void(types.int64, types.Tuple(argument_types)), emit
+            return types.void(types.int64, types.Tuple(argument_types)), _emit_call_by_address
 
-        def call_in_python(address: int, arguments: tuple[Any, ...]) -> None:
-            _interpreted[address](*arguments)
+        self.call: Callable[[int, tuple[Any, ...]], None] = intrinsic(
+            lambda address, arguments: self._members[address](*arguments)
+        )(call)
 
-        self.call: Callable[[int, tuple[Any, ...]], None] = intrinsic(call_in_python)(call)
-        self._addresses: dict[Any, int] = {}
-
-    def address_of(self, kernel: Any) -> int:
-        """Compile a kernel, if that has not been done, and say where it is."""
+    def address_of(self, member: Any) -> int:
+        """Return the address of a kernel, which is compiled if it has not been."""
         if numba.config.DISABLE_JIT:
-            _interpreted[id(kernel)] = kernel
-            return id(kernel)
-        if kernel not in self._addresses:
-            self._addresses[kernel] = kernel.address(self._types)
-        return self._addresses[kernel]
+            self._members[id(member)] = member
+            return id(member)
+        if member not in self._members:
+            if numba.config.BOUNDSCHECK:
+                callback = _reporting_success(member).callback(types.intp(types.Tuple(self._types)))
+            else:
+                callback = member.callback(types.void(*self._types))
+            self._members.setdefault(member, callback)
+        return self._members[member].address
 
 
+def _reporting_success(member: Any) -> Any:
+    """Wrap a kernel to return 1. A `cfunc` that fails a bounds check only prints that, and returns 0."""
+
+    def checked(arguments: tuple[Any, ...]) -> int:
+        member(*arguments)
+        return 1
+
+    checked.__qualname__ = f"{member.__module__}.{member.__qualname__}"  # Numba names its symbol after this.
+    return kernel(checked)
+
+
+def _emit_call_by_address(context: Any, builder: Any, _sig: Any, args: Any) -> None:
+    address, arguments = args
+    values = [arguments] if numba.config.BOUNDSCHECK else cgutils.unpack_tuple(builder, arguments)
+    function_type = ir.FunctionType(cgutils.voidptr_t, [value.type for value in values])
+    result = builder.call(builder.inttoptr(address, function_type.as_pointer()), values)
+    if numba.config.BOUNDSCHECK:
+        with builder.if_then(cgutils.is_null(builder, result), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+
+
+# Left to itself, LLVM writes an observation's short runs one number at a time. The functions below write a
+# whole vector where there is room. That may overwrite what follows the run, so fill arrays front to back.
 _LANES = 16
 
 
@@ -205,13 +234,13 @@ def write_shortfalls(amounts: Array, count: int, whole: int, out: Array, at: int
     return at + count
 
 
-def lanes_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int = _LANES) -> Any:
+def _lanes_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int = _LANES) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     vector = ir.VectorType(context.get_data_type(array_type.dtype), count)
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-def in_every_lane(builder: Any, value: Any, count: int = _LANES) -> Any:
+def _in_every_lane(builder: Any, value: Any, count: int = _LANES) -> Any:
     lanes = builder.insert_element(ir.VectorType(value.type, count)(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), count)(None))
 
@@ -230,8 +259,8 @@ def _store_flags(_typing: Any, mask: Any, out: Any, at: Any) -> Any:
         bits = builder.bitcast(
             builder.trunc(args[0], ir.IntType(_LANES)), ir.VectorType(ir.IntType(1), _LANES)
         )
-        one, zero = (in_every_lane(builder, context.get_constant(out.dtype, flag)) for flag in (1, 0))
-        builder.store(builder.select(bits, one, zero), lanes_at(context, builder, out, *args[1:]), align=1)
+        one, zero = (_in_every_lane(builder, context.get_constant(out.dtype, flag)) for flag in (1, 0))
+        builder.store(builder.select(bits, one, zero), _lanes_at(context, builder, out, *args[1:]), align=1)
 
     return types.void(types.int64, out, types.int64), emit
 
@@ -239,11 +268,11 @@ def _store_flags(_typing: Any, mask: Any, out: Any, at: Any) -> Any:
 @intrinsic(_shortfalls_in_python)
 def _store_shortfalls(_typing: Any, amounts: Any, whole: Any, divisor: Any, out: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
-        wholes, divisors = (in_every_lane(builder, value) for value in args[1:3])
-        loaded = builder.load(lanes_at(context, builder, amounts, args[0], ir.IntType(64)(0)), align=1)
+        wholes, divisors = (_in_every_lane(builder, value) for value in args[1:3])
+        loaded = builder.load(_lanes_at(context, builder, amounts, args[0], ir.IntType(64)(0)), align=1)
         short, zero = builder.fsub(wholes, builder.sitofp(loaded, wholes.type)), wholes.type(None)
         shares = builder.fdiv(builder.select(builder.fcmp_ordered(">", short, zero), short, zero), divisors)
-        builder.store(shares, lanes_at(context, builder, out, *args[3:]), align=1)
+        builder.store(shares, _lanes_at(context, builder, out, *args[3:]), align=1)
 
     return types.void(amounts, types.float32, types.float32, out, types.int64), emit
 
@@ -255,7 +284,7 @@ def _copy_in_python(source: Any, target: Any) -> None:
 
 @intrinsic(_copy_in_python)
 def copy_record(_typing: Any, source: Any, target: Any) -> Any:
-    """Copy a whole record, which a few vector moves do sooner than a loop could copy the part in use."""
+    """Copy a whole record."""
 
     def emit(_context: Any, builder: Any, _sig: Any, args: Any) -> None:
         cgutils.raw_memcpy(builder, args[1], args[0], cgutils.intp_t(source.size), 1)
@@ -263,12 +292,13 @@ def copy_record(_typing: Any, source: Any, target: Any) -> Any:
     return types.void(source, source), emit
 
 
-# Enough sums side by side to keep the multipliers busy, and few enough for the registers of AVX2 or NEON.
+# The floats in one of a network's SIMD vectors: enough to keep the multipliers busy, and few enough to
+# stay in the registers of AVX2 or NEON.
 LANES = 64
 
 
 def join_weights(parts: Sequence[Array]) -> Array:
-    """Begin at a cache line, since loads that straddle two made a network a fifth slower."""
+    """Concatenate float32 arrays at the start of a cache line. Loads that straddle two lines are slower."""
     size = sum(map(len, parts))
     room = np.empty(size + CACHE_LINE, np.float32)
     return np.concatenate(parts, out=room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size])
@@ -278,8 +308,8 @@ def _copy_vector_in_python(source: Array, start: int, target: Array, at: int) ->
     target[at : at + LANES] = source[start : start + LANES]
 
 
-def _add_scaled_in_python(strip: Array, factor: float, source: Array, start: int) -> None:
-    strip += np.float32(factor) * source[start : start + LANES]
+def _add_scaled_in_python(vector: Array, factor: float, source: Array, start: int) -> None:
+    vector += np.float32(factor) * source[start : start + LANES]
 
 
 def _nonzero_in_python(source: Array, start: int) -> int:
@@ -288,32 +318,34 @@ def _nonzero_in_python(source: Array, start: int) -> int:
 
 @intrinsic(_copy_vector_in_python)
 def copy_vector(_typing: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """Copy LANES floats from `source[start:]` to `target[at:]`."""
+
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
-        lanes = builder.load(lanes_at(context, builder, source, args[0], args[1], LANES), align=4)
-        builder.store(lanes, lanes_at(context, builder, target, args[2], args[3], LANES), align=4)
+        lanes = builder.load(_lanes_at(context, builder, source, args[0], args[1], LANES), align=4)
+        builder.store(lanes, _lanes_at(context, builder, target, args[2], args[3], LANES), align=4)
 
     return types.void(source, types.int64, target, types.int64), emit
 
 
 @intrinsic(_add_scaled_in_python)
-def add_scaled(_typing: Any, strip: Any, factor: Any, source: Any, start: Any) -> Any:
-    """Add a multiple of a strip of the source to a strip of scratch, which LLVM then keeps in registers."""
+def add_scaled(_typing: Any, vector: Any, factor: Any, source: Any, start: Any) -> Any:
+    """Add `factor * source[start : start + LANES]` to a stack array, which LLVM keeps in registers."""
 
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> None:
-        sums = lanes_at(context, builder, strip, args[0], ir.IntType(64)(0), LANES)
-        lanes = builder.load(lanes_at(context, builder, source, args[2], args[3], LANES), align=4)
-        products = builder.fmul(in_every_lane(builder, args[1], LANES), lanes, flags=["contract"])
+        sums = _lanes_at(context, builder, vector, args[0], ir.IntType(64)(0), LANES)
+        lanes = builder.load(_lanes_at(context, builder, source, args[2], args[3], LANES), align=4)
+        products = builder.fmul(_in_every_lane(builder, args[1], LANES), lanes, flags=["contract"])
         builder.store(builder.fadd(builder.load(sums, align=4), products, flags=["contract"]), sums, align=4)
 
-    return types.void(strip, types.float32, source, types.int64), emit
+    return types.void(vector, types.float32, source, types.int64), emit
 
 
 @intrinsic(_nonzero_in_python)
 def nonzero_lanes(_typing: Any, source: Any, start: Any) -> Any:
-    """One bit for each float that is not zero."""
+    """Return one bit for each float of `source[start : start + LANES]` that is not zero."""
 
     def emit(context: Any, builder: Any, _sig: Any, args: Any) -> Any:
-        lanes = builder.load(lanes_at(context, builder, source, args[0], args[1], LANES), align=4)
+        lanes = builder.load(_lanes_at(context, builder, source, args[0], args[1], LANES), align=4)
         return builder.bitcast(builder.fcmp_unordered("!=", lanes, lanes.type(None)), ir.IntType(LANES))
 
     return types.int64(source, types.int64), emit

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .intrinsics import lowest_bit
+import numpy as np
+
+from .intrinsics import lowest_bit, stack_array
 from .jit import inline_kernel, kernel
 from .table import (
     CHAIN,
@@ -31,7 +33,7 @@ from .table import (
 
 @kernel
 def trains_for(seat: int, markers: int, pending: int) -> int:
-    """One bit for each train that a seat may play on in an ordinary turn."""
+    """Return one bit for each train that a seat may play on in an ordinary turn."""
     if pending != NO_TRAIN:
         return 1 << pending
     return 1 << seat | 1 << MEXICAN | markers
@@ -39,7 +41,7 @@ def trains_for(seat: int, markers: int, pending: int) -> int:
 
 @inline_kernel
 def trains_in_turn(table: Record, places: int, markers: int, pending: int) -> int:
-    """As `trains_for`, for the turn that is that many places on from this one, which may be a first turn."""
+    """Return one bit for each train that may be played on `places` turns from now, first turns included."""
     seat = seat_after(table, table.seat, places)
     if table.own_train_first and table.turn + places < table.players and pending == NO_TRAIN:
         return 1 << seat
@@ -48,7 +50,7 @@ def trains_in_turn(table: Record, places: int, markers: int, pending: int) -> in
 
 @inline_kernel
 def usable_trains(table: Record) -> int:
-    """One bit for each train that the mover may play on now."""
+    """Return one bit for each train that the mover may play on now."""
     if table.phase == KNOCKING or table.phase == OVER:
         return 0
     if table.phase == CHAIN:
@@ -58,7 +60,7 @@ def usable_trains(table: Record) -> int:
 
 @kernel
 def open_numbers(ends: Array, trains: int) -> int:
-    """One bit for each number that is the open end of one of these trains."""
+    """Return one bit for each number that is the open end of one of these trains."""
     numbers = 0
     for train in range(MAX_TRAINS):
         numbers |= (trains >> train & 1) << ends[train]
@@ -67,12 +69,13 @@ def open_numbers(ends: Array, trains: int) -> int:
 
 @inline_kernel
 def playable_ends(table: Record, hand: Array, trains: int, train: int) -> int:
-    """One bit for the far end of each tile that fits a train, if it is one of the usable `trains`."""
+    """Return one bit for the far end of each tile that fits a train, if it is among the usable `trains`."""
     return hand[table.ends[train]] * has(trains, train)
 
 
 @kernel
 def holds_any(hand: Array, numbers: int) -> bool:
+    """Return whether a hand has a tile that shows any of these numbers."""
     while numbers:
         if hand[lowest_bit(numbers)]:
             return True
@@ -82,12 +85,13 @@ def holds_any(hand: Array, numbers: int) -> bool:
 
 @kernel
 def is_dead_double(table: Record, number: int) -> bool:
-    """Is every other tile with this number on the table?"""
+    """Return whether every other tile with a double's number is on the table."""
     return table.played[number] | 1 << number == all_numbers(table)
 
 
 @kernel
 def needs_cover(table: Record, near: int, far: int) -> bool:
+    """Return whether a tile is a double that must be covered before play goes on."""
     if near != far or table.free_doubles:
         return False
     return table.strict_doubles or not is_dead_double(table, near)
@@ -95,13 +99,13 @@ def needs_cover(table: Record, near: int, far: int) -> bool:
 
 @kernel
 def owes_a_cover(table: Record, pending: int) -> bool:
-    """Does this uncovered double keep a mover that has no tile left in the round?"""
+    """Return whether an uncovered double stops a mover with no tiles left from going out."""
     return table.cover_last_double and pending != NO_TRAIN and table.boneyard > 0
 
 
 @inline_kernel
 def is_allowed(table: Record, move: int, can_play: bool) -> bool:
-    """May the mover draw, pass or knock?"""
+    """Return whether the mover may make a move that is `draw`, `pass` or `knock`."""
     if table.phase == KNOCKING:
         return move != DRAW
     if table.phase == CHAIN:
@@ -113,6 +117,7 @@ def is_allowed(table: Record, move: int, can_play: bool) -> bool:
 
 @inline_kernel
 def is_legal(table: Record, hand: Array, move: int) -> bool:
+    """Return whether the mover may make a move."""
     trains = usable_trains(table)
     if not is_play(move):
         return is_allowed(table, move, holds_any(hand, open_numbers(table.ends, trains)))
@@ -124,15 +129,18 @@ def is_legal(table: Record, hand: Array, move: int) -> bool:
 def legal_moves(table: Record, hand: Array, moves: Array) -> int:
     """Write the mover's legal moves, in the order of their action numbers, and return how many."""
     trains = usable_trains(table)
-    plays = 0
+    fars, slots = stack_array(MAX_TRAINS, np.int64), 0
     for slot in range(table.players + 1):
+        fars[slot] = playable_ends(table, hand, trains, train_in_slot(table, table.seat, slot))
+        slots |= (fars[slot] != 0) << slot
+    plays = 0
+    while slots:  # One loop serves all the trains, because the processor mispredicts the end of each loop.
+        slot = lowest_bit(slots)
         train = train_in_slot(table, table.seat, slot)
-        near = table.ends[train]
-        fars = playable_ends(table, hand, trains, train)
-        while fars:
-            moves[plays] = make_play(train, near, lowest_bit(fars))
-            plays += 1
-            fars &= fars - 1
+        moves[plays] = make_play(train, table.ends[train], lowest_bit(fars[slot]))
+        plays += 1
+        fars[slot] &= fars[slot] - 1
+        slots ^= (fars[slot] == 0) << slot
     count = plays
     for move in range(DRAW, KNOCK + 1):
         if is_allowed(table, move, plays > 0):

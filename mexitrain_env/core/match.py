@@ -26,6 +26,7 @@ from .turn import apply_move, take_tile
 
 @kernel
 def engine_of(table: Record) -> int:
+    """Return the number of the double that starts this round."""
     return table.max_pip - table.round
 
 

@@ -23,7 +23,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 @kernel
 def fold_in(seed: int, index: int) -> int:
-    """The `index`th number of a seed's stream: 63 random bits, which can seed a stream in turn."""
+    """Return the `index`th number of a seed's stream: 63 random bits, which can seed another stream."""
     bits = _scramble(_scramble(np.uint64(seed) + _GOLDEN) + np.uint64(index + 1) * _GOLDEN)
     return np.int64(bits >> np.uint64(1))  # type: ignore[return-value]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .evidence import note_lack, note_new_tile, note_play
-from .jit import kernel
+from .jit import inline_kernel, kernel
 from .legal import holds_any, needs_cover, open_numbers, owes_a_cover, trains_for, usable_trains
 from .scoring import end_round
 from .table import (
@@ -49,19 +49,19 @@ def apply_move(table: Record, hands: Array, deck: Array, move: int) -> None:
         _pass_for_want_of_a_play(table, hands)
 
 
-@kernel
+@inline_kernel
 def wanted_numbers(table: Record) -> int:
-    """One bit for each number that would give the mover a play."""
+    """Return one bit for each number that would give the mover a play."""
     return open_numbers(table.ends, usable_trains(table))
 
 
 @kernel
 def in_opening_chain(table: Record) -> bool:
-    """Is this the mover's first turn of the round, under the opening-chain rule?"""
+    """Return whether this is the mover's first turn of the round, under the opening-chain rule."""
     return table.opening_chain and table.turn < table.players
 
 
-@kernel
+@inline_kernel
 def _play_tile(table: Record, hands: Array, train: int, near: int, far: int) -> None:
     seat = table.seat
     by_choice = train == seat and table.phase == TURN and not has(table.markers, seat)
@@ -110,6 +110,7 @@ def _next_seat(table: Record) -> None:
 
 @kernel
 def take_tile(table: Record, hands: Array, deck: Array) -> None:
+    """Move the boneyard's top tile to the mover's hand."""
     note_new_tile(table)
     tile = next_tile(table, deck)
     add_tile(hands[table.seat], near_of(tile), far_of(tile))
@@ -129,7 +130,7 @@ def _pass_for_want_of_a_play(table: Record, hands: Array) -> None:
 
 @kernel
 def _is_blocked(table: Record, hands: Array) -> bool:
-    """The boneyard is empty, every personal train is open, and no hand holds a tile that may be played."""
+    """Return whether the boneyard is empty, every personal train is open, and nobody can play."""
     if table.boneyard or table.markers != (1 << table.players) - 1:
         return False
     for seat in range(table.players):

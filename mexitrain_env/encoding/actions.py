@@ -24,18 +24,19 @@ MOVES_THAT_ARE_NOT_PLAYS = 3
 
 
 def action_count(players: int, max_pip: int) -> int:
+    """Return the size of the action space."""
     return (players + 1) * (max_pip + 1) + MOVES_THAT_ARE_NOT_PLAYS
 
 
-# The mask and the basic observation are compiled a second time with the default table's sizes, and the room
-# that they need, as constants. Their loops then unroll and their checks go, which nearly halves their cost.
+# The mask and the basic observation are compiled a second time with the default table's sizes as constants.
+# That unrolls their loops, which nearly halves their cost.
 USUAL_PLAYERS, USUAL_NUMBERS = 4, 13
 _USUAL_ACTIONS = action_count(USUAL_PLAYERS, USUAL_NUMBERS - 1)
 
 
 @kernel
 def action_of(table: Record, move: int) -> int:
-    """The number that the seat to move gives a move."""
+    """Return the action number of one of the mover's moves."""
     numbers = table.max_pip + 1
     if not is_play(move):
         return (table.players + 1) * numbers + move - DRAW
@@ -46,7 +47,7 @@ def action_of(table: Record, move: int) -> int:
 
 @inline_kernel
 def move_of(table: Record, action: int) -> int:
-    """The move, legal or not, that an action in range stands for now."""
+    """Return the move, legal or not, that an action in range stands for now."""
     numbers = table.max_pip + 1
     slot = action // numbers
     if slot > table.players:
@@ -57,9 +58,9 @@ def move_of(table: Record, action: int) -> int:
 
 @inline_kernel
 def write_mask(table: Record, hand: Array, seat: int, mask: Array) -> None:
-    """Write a seat's int8 action mask, which is empty off its turn.
+    """Write a seat's int8 action mask, which is empty when it is not that seat's turn.
 
-    A finished game keeps `pass` marked: libraries sample from terminal masks too.
+    A finished game keeps `pass` marked, because libraries sample from terminal masks too.
     """
     if is_usual(table) and len(mask) >= _USUAL_ACTIONS:
         _write_mask(table, hand, seat, mask, USUAL_PLAYERS, USUAL_NUMBERS)
@@ -83,10 +84,11 @@ def _write_mask(table: Record, hand: Array, seat: int, mask: Array, players: int
 
 @kernel
 def is_usual(table: Record) -> bool:
+    """Return whether a table has the default number of players and the default set."""
     return table.players == USUAL_PLAYERS and table.max_pip + 1 == USUAL_NUMBERS
 
 
 @kernel
 def train_at(seat: int, slot: int, players: int) -> int:
-    """As `train_in_slot`, for a number of players that may be a constant."""
+    """Return what `train_in_slot` does, for a number of players that may be a constant."""
     return MEXICAN if slot == players else seat + slot - players * (seat + slot >= players)

@@ -6,19 +6,20 @@ import numpy as np
 
 from ..core.evidence import may_hold
 from ..core.intrinsics import count_bits, lowest_bit
-from ..core.jit import kernel
+from ..core.jit import inline_kernel, kernel
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES, Array, Record, all_numbers, has, seat_after
 
 BELIEFS = np.dtype(
     [
-        ("holds", "f8", (MAX_PLAYERS, MAX_NUMBERS)),  # the chance that a rival has a number
+        ("holds", "f8", (MAX_PLAYERS, MAX_NUMBERS)),  # the chance that an opponent has a number
+        ("keeps", "f8", (MAX_PLAYERS, MAX_NUMBERS)),  # a rough chance that it would not gladly play on it
         ("unseen", "i8", (MAX_NUMBERS,)),  # how many unseen tiles show a number
         ("leader", "i8"),  # see leading_rival
     ],
     align=True,
 )
 
-# A rival that declined a number may still hold it, but seldom on a tile that it wants to spare.
+# An opponent that declined a number may still hold it, but seldom on a tile that it wants to spare.
 _SPARES_A_DECLINED_NUMBER = 0.15
 _SPARES_A_NUMBER = 0.5
 
@@ -29,13 +30,13 @@ _WAYS[:, 1:] = np.subtract.outer(np.arange(MAX_TILES + 1.0), np.arange(MAX_NUMBE
 
 @kernel
 def unseen_with(table: Record, hand: Array, number: int) -> int:
-    """One bit for the other end of each unseen tile that shows this number."""
+    """Return one bit for the other end of each unseen tile that shows a number."""
     return all_numbers(table) & ~(table.played[number] | hand[number])
 
 
-@kernel
+@inline_kernel
 def leading_rival(table: Record) -> int:
-    """The mover's rival with the fewest tiles; of several, the one that plays soonest."""
+    """Return the mover's opponent with the fewest tiles. Of several, it is the one that plays soonest."""
     leader = seat_after(table, table.seat, 1)
     for places in range(2, table.players):
         rival = seat_after(table, table.seat, places)
@@ -44,37 +45,50 @@ def leading_rival(table: Record) -> int:
     return leader
 
 
-@kernel
+@inline_kernel
 def places_for(table: Record, number: int) -> int:
-    """In how many places, in rivals' hands and the boneyard, a tile with this number could lie."""
+    """Return how many places in the opponents' hands and the boneyard could hold a tile with a number."""
     places = table.boneyard
-    for offset in range(1, table.players):
-        places += may_hold(table, seat_after(table, table.seat, offset), number)
+    for seat in range(table.players):
+        places += may_hold(table, seat, number) * (seat != table.seat)
     return places
 
 
 @kernel
 def chance_of_none(unseen: int, places: int, of_these: int) -> float:
-    """The chance that none of some tiles, spread evenly over `places`, lies in certain of them."""
+    """Return the chance that `unseen` tiles, spread at random over `places`, all miss `of_these` places."""
     if unseen > places - of_these:
         return 0.0 if of_these else 1.0
     return _WAYS[places - of_these, unseen] / _WAYS[places, unseen]
 
 
-@kernel
-def form_beliefs(table: Record, hand: Array, beliefs: Record) -> None:
+@inline_kernel
+def count_unseen(table: Record, hand: Array, beliefs: Record) -> None:
+    """Fill in the `unseen` and `leader` of a BELIEFS record."""
     beliefs.leader = leading_rival(table)
     for number in range(table.max_pip + 1):
-        unseen, places = count_bits(unseen_with(table, hand, number)), places_for(table, number)
-        beliefs.unseen[number] = unseen
-        for offset in range(1, table.players):
-            rival = seat_after(table, table.seat, offset)
-            beliefs.holds[rival, number] = 1 - chance_of_none(unseen, places, may_hold(table, rival, number))
+        beliefs.unseen[number] = count_bits(unseen_with(table, hand, number))
 
 
-@kernel
+@inline_kernel
+def estimate_holders(table: Record, numbers: int, beliefs: Record) -> None:
+    """Fill in the `holds` and `keeps` of a BELIEFS record, for a mask of numbers."""
+    while numbers:
+        number = lowest_bit(numbers)
+        numbers &= numbers - 1
+        unseen, places = beliefs.unseen[number], places_for(table, number)
+        for rival in range(table.players):
+            if rival != table.seat:
+                holds = 1 - chance_of_none(unseen, places, may_hold(table, rival, number))
+                willing = (
+                    _SPARES_A_DECLINED_NUMBER if has(table.declined[rival], number) else _SPARES_A_NUMBER
+                )
+                beliefs.holds[rival, number], beliefs.keeps[rival, number] = holds, 1 - willing * holds
+
+
+@inline_kernel
 def holds_one_of(beliefs: Record, rival: int, numbers: int) -> float:
-    """The chance that a rival holds any of these numbers, taken as independent."""
+    """Return the chance that an opponent holds any of these numbers, taken as independent."""
     lacks = 1.0
     while numbers:
         lacks *= 1 - beliefs.holds[rival, lowest_bit(numbers)]
@@ -82,13 +96,11 @@ def holds_one_of(beliefs: Record, rival: int, numbers: int) -> float:
     return 1 - lacks
 
 
-@kernel
-def spares_one_of(table: Record, beliefs: Record, rival: int, numbers: int) -> float:
-    """A rough chance that a rival would gladly play on any of these numbers."""
+@inline_kernel
+def spares_one_of(beliefs: Record, rival: int, numbers: int) -> float:
+    """Return a rough chance that an opponent would gladly play on any of these numbers."""
     lacks = 1.0
     while numbers:
-        number = lowest_bit(numbers)
-        willing = _SPARES_A_DECLINED_NUMBER if has(table.declined[rival], number) else _SPARES_A_NUMBER
-        lacks *= 1 - willing * beliefs.holds[rival, number]
+        lacks *= beliefs.keeps[rival, lowest_bit(numbers)]
         numbers &= numbers - 1
     return 1 - lacks

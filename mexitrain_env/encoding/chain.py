@@ -1,13 +1,8 @@
 """The search for the best chain of tiles that a hand can lay from one open end.
 
-This plain search defines the result. `chain_tree.py` reaches the same one sooner, for all but huge hands.
-
-A hand as a list of tiles, so that any part of it is one integer: a mask of places in the list.
-
-The search of `chain.py`, step for step, but on masks of a tile list and keeping every step.
-
-Masks make a step several times cheaper. The steps that are kept answer most questions about the hand
-after a move, since its chains are among those before it.
+`find_chain` is a plain depth-first search, and it defines the result. `grow_tree` makes the same search,
+step for step, on a hand that is stored as one bit mask. That is several times faster, and it keeps every
+step. The chains after a move are among those before it, so one tree serves most moves of a decision.
 """
 
 from __future__ import annotations
@@ -15,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.intrinsics import count_bits, highest_bit, lowest_bit, stack_array
-from ..core.jit import kernel
+from ..core.jit import inline_kernel, kernel
 from ..core.scoring import tile_score
 from ..core.table import MAX_NUMBERS, MAX_TILES, Array, Record, add_tile, copy_tiles, has, remove_tile
 
@@ -45,13 +40,22 @@ _STEP = np.dtype([("value", "i8"), ("untried", "i4"), ("number", "i2"), ("turn",
 
 @kernel
 def _ways_on(tiles: Array, number: int) -> int:
-    """A double costs no turn and leaves the end as it was, so it is always laid at the first chance."""
+    """Return the far ends to try. A double costs no turn, so it is always laid at the first chance."""
     return 1 << number if has(tiles[number], number) else tiles[number]
 
 
 @kernel
 def find_chain(table: Record, hand: Array, start: int, per_tile: int, horizon: int, chain: Record) -> None:
-    """Fill a CHAIN record with the most valuable chain from `start`, by depth-first search."""
+    """Find the most valuable chain from one number, by depth-first search.
+
+    Args:
+        table: The table, which gives the set and the tiles' scores.
+        hand: The tiles to choose from.
+        start: The open end that the chain must fit.
+        per_tile: What a tile is worth besides its pips.
+        horizon: A tile that is laid `t` turns from now counts `max(horizon - t, 1)` times.
+        chain: A CHAIN record, which receives the result. Of equal chains, the first found is kept.
+    """
     tiles = stack_array(MAX_NUMBERS, np.int32)
     copy_tiles(table, hand, tiles)
     path = stack_array(MAX_TILES, _STEP)
@@ -95,6 +99,7 @@ def _measure(table: Record, chain: Record) -> None:
 
 @kernel
 def chain_worth(chain: Record) -> int:
+    """Return a chain's pips, and TILE_WORTH more for each of its tiles."""
     return TILE_WORTH * chain.tiles + chain.pips
 
 
@@ -106,40 +111,43 @@ def find_spares(table: Record, hand: Array, chain: Record, spares: Array) -> Non
         remove_tile(spares, chain.numbers[place], chain.numbers[place + 1])
 
 
-# The masks of a larger hand mean nothing.
+# In a TILE_LIST, any part of a hand is one integer, with a bit for each place in the list. The masks of a
+# hand with more tiles than this mean nothing, so such a hand goes to `find_chain`.
 MASK_BITS = 62
 
+# Fields that serve as indexes are unsigned, here and in TREE, so that Numba need not test their sign.
 TILE_LIST = np.dtype(
     [
         ("count", "i8"),
         ("pips", "i8"),
-        ("all", "i8"),  # a mask
-        ("doubles", "i8"),  # a mask
-        ("numbers_doubled", "i8"),  # a bit for the number of each double
-        ("showing", "i8", (MAX_NUMBERS,)),  # a mask for each number
-        # A tile's two numbers, and their two masks, joined by xor: given one end, that yields the other.
+        ("all", "i8"),  # the mask of the whole hand
+        ("doubles", "i8"),  # the mask of its doubles
+        ("numbers_doubled", "i8"),  # one bit for the number of each double
+        ("showing", "i8", (MAX_NUMBERS,)),  # for each number, the mask of the tiles that show it
+        # A tile's two numbers, and their two masks, joined by xor. Given one end, that yields the other.
         ("mask_crossings", "i8", (MASK_BITS,)),
-        ("crossings", "i1", (MAX_TILES,)),
-        ("highs", "i1", (MAX_TILES,)),
+        ("crossings", "u1", (MAX_TILES,)),
+        ("highs", "u1", (MAX_TILES,)),
+        ("lows", "u1", (MAX_TILES,)),
         ("scores", "i1", (MAX_TILES,)),
     ],
     align=True,
 )
 
-_HIGHS, _LOWS = (numbers.astype(np.int8) for numbers in np.tril_indices(MAX_NUMBERS))
+_HIGHS, _LOWS = (numbers.astype(np.uint8) for numbers in np.tril_indices(MAX_NUMBERS))
 
 
-@kernel
+@inline_kernel
 def list_tiles(table: Record, hand: Array, listed: Record) -> None:
-    """Fill a TILE_LIST record, in the order 0-0, 1-0, 1-1, 2-0, ..."""
+    """Fill a TILE_LIST record with a hand's tiles, in the order 0-0, 1-0, 1-1, 2-0, ..."""
     for number in range(MAX_NUMBERS):
         listed.showing[number] = 0
-    count, pips, doubles = 0, 0, 0
-    first, width, held, listed.numbers_doubled = 0, 0, 0, 0
+    count, pips, doubles, numbers_doubled = 0, 0, 0, 0
+    first, width, held = 0, 0, 0
     for number in range(table.max_pip + 1):
-        # The end of a loop is hard to predict, so as many numbers as fit share one.
+        # The processor mispredicts the end of each loop below, so as many numbers as fit share one loop.
         held |= (hand[number] & (2 << number) - 1) << width
-        listed.numbers_doubled |= hand[number] & 1 << number
+        numbers_doubled |= hand[number] & 1 << number
         width += number + 1
         if number < table.max_pip and width + MAX_NUMBERS <= 63:
             continue
@@ -147,118 +155,147 @@ def list_tiles(table: Record, hand: Array, listed: Record) -> None:
             high, low = _HIGHS[first + lowest_bit(held)], _LOWS[first + lowest_bit(held)]
             held &= held - 1
             score, bit = tile_score(table, high, low), 1 << min(count, MASK_BITS)
-            listed.highs[count], listed.crossings[count], listed.scores[count] = high, high ^ low, score
+            listed.highs[count], listed.lows[count] = high, low
+            listed.crossings[count], listed.scores[count] = high ^ low, score
             listed.showing[high] |= bit
             listed.showing[low] |= bit
             count, pips, doubles = count + 1, pips + score, doubles | bit * (high == low)
         first, width = first + width, 0
     for place in range(min(count, MASK_BITS)):
-        high = listed.highs[place]
-        listed.mask_crossings[place] = listed.showing[high] ^ listed.showing[high ^ listed.crossings[place]]
-    listed.count, listed.pips, listed.doubles = count, pips, doubles
+        listed.mask_crossings[place] = (
+            listed.showing[listed.highs[place]] ^ listed.showing[listed.lows[place]]
+        )
+    listed.count, listed.pips, listed.doubles, listed.numbers_doubled = count, pips, doubles, numbers_doubled
     listed.all = (1 << min(count, MASK_BITS)) - 1
 
 
 @kernel
 def mask_of(listed: Record, near: int, far: int) -> int:
-    """The mask of one listed tile."""
+    """Return the mask of one listed tile."""
     return listed.showing[near] & (listed.doubles if near == far else listed.showing[far])
 
 
 ROOT, _STEPS = 0, SEARCH_BUDGET + 1
-_NO_FORK = -1
 
-# A chain's value and its plain worth are summed in one number, the worth in the low bits.
+# A step's sum holds its chain's value above these low bits, and the chain's plain worth in them.
 _WORTH_BITS = 16
 _WORTH = (1 << _WORTH_BITS) - 1
-_A_TURN = 1 << _WORTH_BITS
 
-# Each step stands for the chain that leads to it, and is followed by all that go on from it.
+# The steps of a search, in depth-first order. Each step stands for the chain that leads to it.
 TREE = np.dtype(
     [
-        ("steps", "i8"),  # up to the last that ends a chain
-        ("whole", "i8"),  # the budget was enough
-        ("per_tile", "i8"),
-        ("left", "i8", (_STEPS,)),  # a mask of the tiles still in hand
-        ("untried", "i8", (_STEPS,)),  # a mask of the ways on
+        ("steps", "i8"),  # how many, up to the last that ends a chain
+        ("whole", "i8"),  # whether the budget was enough to try every chain
+        ("left", "i8", (_STEPS,)),  # the mask of the tiles still in hand
+        ("untried", "i8", (_STEPS,)),  # the mask of the tiles still to try next
         ("sums", "i8", (_STEPS,)),
-        ("weights", "i4", (_STEPS,)),  # what the next tile's worth is multiplied by, for the sum
-        ("before", "i2", (_STEPS,)),  # the step that led here
-        ("forks", "i2", (_STEPS,)),  # the latest step on the way here that has another way on
-        ("numbers", "i1", (_STEPS,)),  # the open end
+        ("before", "u2", (_STEPS,)),  # the step that led here
+        ("forks", "u2", (_STEPS,)),  # the latest step on the way here with a tile still to try, or ROOT
+        ("numbers", "u1", (_STEPS,)),  # the open end
+        ("turns", "i1", (_STEPS,)),  # the turn in which the next tile would be laid
     ],
     align=True,
 )
 
 
 @kernel
-def _listed_ways_on(fitting: int, doubles: int) -> int:
-    return fitting & doubles if fitting & doubles else fitting
+def grow_tree(listed: Record, left: int, number: int, tree: Record) -> int:
+    """Search as `find_chain` does with TILE_WORTH and PATIENT, and keep every step.
 
+    Args:
+        listed: The hand, as a TILE_LIST of at most MASK_BITS tiles.
+        left: The mask of the tiles to choose from.
+        number: The open end that the chains must fit.
+        tree: A TREE record, which receives the steps.
 
-@kernel
-def grow_tree(listed: Record, left: int, number: int, per_tile: int, horizon: int, tree: Record) -> None:
-    """Fill a TREE record with the chains of some listed tiles, from a number that one of them shows."""
-    here, fork, total, weight = ROOT, _NO_FORK, 0, max(horizon, 1) * _A_TURN + 1
-    tree.per_tile, tree.whole, showing = per_tile, False, listed.showing[number]
+    Returns:
+        The step of the best chain.
+    """
+    here = fork = np.uint16(ROOT)
+    total, turn, best, showing, doubles = 0, 0, 0, listed.showing[number], listed.doubles
+    tree.whole, tree.untried[ROOT] = False, 0
     for step in range(_STEPS):
-        tree.left[step], tree.sums[step], tree.weights[step], tree.numbers[step] = left, total, weight, number
-        tree.before[step], tree.forks[step], here = here, fork, step
-        untried = _listed_ways_on(showing & left, listed.doubles)
+        tree.left[step], tree.sums[step], tree.turns[step], tree.numbers[step] = left, total, turn, number
+        tree.before[step], tree.forks[step], here = here, fork, np.uint16(step)
+        fitting = showing & left
+        untried = fitting & doubles if fitting & doubles else fitting
         if not untried:
-            tree.steps = step + 1
-            if fork == _NO_FORK:
+            tree.steps, best = step + 1, max(best, (total | _WORTH) - step)
+            here, untried = fork, tree.untried[fork]
+            if not untried:
                 tree.whole = True
-                return
-            here = fork
-            left, total, weight, number = (
-                tree.left[here],
-                tree.sums[here],
-                tree.weights[here],
-                tree.numbers[here],
-            )
-            untried, fork, showing = tree.untried[here], tree.forks[here], listed.showing[number]
+                break
+            left, total, turn, number = tree.left[here], tree.sums[here], tree.turns[here], tree.numbers[here]
+            fork, showing = tree.forks[here], listed.showing[tree.numbers[here]]
         place = highest_bit(untried)
         untried, left = untried ^ 1 << place, left ^ 1 << place
         tree.untried[here], fork = untried, here if untried else fork
-        total += (per_tile + listed.scores[place]) * weight
+        total += (TILE_WORTH + listed.scores[place]) * ((PATIENT - turn << _WORTH_BITS) + 1)
+        turn += listed.crossings[place] != 0
         number, showing = number ^ listed.crossings[place], showing ^ listed.mask_crossings[place]
-        weight = max(weight - _A_TURN * (listed.crossings[place] != 0), _A_TURN + 1)
+    return ~best & _WORTH
 
 
 @kernel
-def best_step(tree: Record, first: int, stop: int, unused: int, turns_gone: int) -> int:
-    """Of these steps' chains that leave some tiles unused, the most valuable, or the first of several."""
-    best = -first
-    for step in range(first, stop):
-        value = (tree.sums[step] >> _WORTH_BITS) + turns_gone * (tree.sums[step] & _WORTH)
-        best = max(best, value * _A_TURN - step if tree.left[step] & unused == unused else -first)
-    return -best & _WORTH
-
-
-@kernel
-def best_step_after(tree: Record, laid: int) -> int:
-    """The best way to go on from a first turn that lays these tiles."""
+def branch_of(tree: Record, laid: int) -> tuple[int, int]:
+    """Return the range of the steps that go on from a first turn which lays the tiles of a mask."""
     first = ROOT
     while tree.left[first] != tree.left[ROOT] ^ laid:
         first += 1
     stop = first + 1
     while stop < tree.steps and not tree.left[stop] & laid:
         stop += 1
-    return best_step(tree, first, stop, 0, 1)
+    return first, stop
+
+
+@inline_kernel
+def best_step(tree: Record, first: int, stop: int, unused: int) -> int:
+    """Return the best step of the whole tree, or of one branch, whose chain avoids the `unused` tiles."""
+    sums, left = tree.sums[first:stop], tree.left[first:stop]
+    sooner = 0 if first == ROOT else _WORTH  # After the first turn, each tile counts once more.
+    best = 0
+    for step in range(len(sums)):
+        value = sums[step] + ((sums[step] & sooner) << _WORTH_BITS)
+        best = max(best, (value | _WORTH) - step if left[step] & unused == unused else 0)
+    return first + (~best & _WORTH)
 
 
 @kernel
-def read_chain(tree: Record, held: int, step: int, chain: Record) -> int:
-    """Fill a CHAIN record with what is still `held` of a step's chain, and return the spares' mask."""
-    last, spares = step, held & tree.left[step]
-    tiles, turns = count_bits(held ^ spares), 0
-    for place in range(tiles, 0, -1):
-        chain.numbers[place] = tree.numbers[step]
+def best_at_horizon(
+    tree: Record, first: int, stop: int, unused: int, per_tile: int, horizon: int
+) -> tuple[int, int]:
+    """Choose as `best_step` does, by the weights of `find_chain`. Return the chain's value and length."""
+    values = stack_array(_STEPS, np.int64)
+    values[first], best = 0, _WORTH - first
+    horizon += tree.turns[first]
+    for step in range(np.uint16(first + 1), np.uint16(stop)):
+        before = tree.before[step]
+        worth = (tree.sums[step] - tree.sums[before] & _WORTH) + per_tile - TILE_WORTH
+        values[step] = values[before] + worth * max(horizon - tree.turns[before], 1)
+        ranked = (values[step] << _WORTH_BITS | _WORTH) - np.int64(step)
+        best = max(best, ranked if tree.left[step] & unused == unused else 0)
+    return best >> _WORTH_BITS, count_bits(tree.left[first] ^ tree.left[~best & _WORTH])
+
+
+@kernel
+def measure_chain(tree: Record, first: int, last: int) -> tuple[int, int, int]:
+    """Return the value, tiles and pips of the chain that leads from one step to a later one."""
+    tiles, sums = count_bits(tree.left[first] ^ tree.left[last]), tree.sums[last] - tree.sums[first]
+    worth = sums & _WORTH
+    return (sums >> _WORTH_BITS) + tree.turns[first] * worth, tiles, worth - TILE_WORTH * tiles
+
+
+@inline_kernel
+def read_chain(tree: Record, first: int, last: int, chain: Record, spares: Array) -> None:
+    """Fill a CHAIN record with the chain from one step to a later one, and take its tiles out of `spares`."""
+    chain.value, chain.tiles, chain.pips = measure_chain(tree, first, last)
+    step = np.uint16(last)
+    ends_in_double = (last != first) & (tree.turns[step] == tree.turns[tree.before[step]])
+    chain.turns = tree.turns[step] - tree.turns[first] + ends_in_double
+    far = tree.numbers[step]
+    for place in range(chain.tiles, 0, -1):
         step = tree.before[step]
-        turns += (tree.numbers[step] != chain.numbers[place]) | (place == tiles)
-    chain.numbers[0] = tree.numbers[step]
-    worth = tree.sums[last] - tree.sums[step] & _WORTH
-    chain.value = (tree.sums[last] - tree.sums[step] >> _WORTH_BITS) + (step != ROOT) * worth
-    chain.tiles, chain.pips, chain.turns = tiles, worth - tree.per_tile * tiles, turns
-    return spares
+        chain.numbers[place], near = far, tree.numbers[step]
+        remove_tile(spares, near, far)
+        far = near
+    chain.numbers[0] = far

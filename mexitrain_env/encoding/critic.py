@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.intrinsics import as_record, count_bits, stack_array
+from ..core.intrinsics import as_record, copy_record, count_bits, stack_array
 from ..core.jit import kernel
 from ..core.legal import holds_any, open_numbers, trains_for, trains_in_turn
 from ..core.scoring import hand_score, tile_score
@@ -21,12 +21,11 @@ from ..core.table import (
     seat_after,
     set_size,
 )
-from .beliefs import BELIEFS, form_beliefs
+from .beliefs import BELIEFS, count_unseen
 from .feature_names import FEATURE_COUNT, FEATURE_ROW, FEATURES, SITUATION_FEATURES
-from .hand_features import hand_unit, hold_within_limit
-from .lookahead import PLAN, plan_now
+from .features import hand_unit, hold_within_limit, write_situation_features
+from .lookahead import OUTLOOK, PLAN, look_at_hand
 from .observations import write_basic, write_tiles
-from .table_features import write_situation_features
 
 _SEAT_NAMES = [
     "tiles",
@@ -55,8 +54,8 @@ _ALL_SEATS = MAX_PLAYERS * _SEAT_WIDTH
 _SITUATION_START = FEATURES.index(next(iter(SITUATION_FEATURES)))
 _SITUATION_WIDTH = len(SITUATION_FEATURES)
 
-# After the situation come summaries of: the mover, the next seat, the two rivals nearest to going
-# out, and the rivals' mean. So the width does not depend on the number of seats.
+# After the situation come summaries of: the mover, the next seat, the two opponents nearest to going
+# out, and the opponents' mean. So the width does not depend on the number of seats.
 _PICKED_SEATS = 4
 CRITIC_WIDTH = _SITUATION_WIDTH + (_PICKED_SEATS + 1) * _SEAT_WIDTH
 WIDTH_WITHOUT_RIVALS = _SITUATION_WIDTH
@@ -66,7 +65,7 @@ _TURNS_FOR_AN_UNFIT_SPARE = 2.5
 
 @kernel
 def write_every_hand(tables: Array, hands: Array, state: Array) -> None:
-    """The PettingZoo env's state: seat 0's basic observation, and then each other seat's hand."""
+    """Write the PettingZoo env's state: seat 0's basic observation, and then each other seat's hand."""
     table = tables[0]
     at = write_basic(table, hands[0], 0, state)
     for seat in range(1, table.players):
@@ -83,11 +82,12 @@ def write_critic_view(table: Record, hands: Array, deck: Array, out: Array) -> N
         return
     _write_situation(table, hands[table.seat], out[:_SITUATION_WIDTH])
     plans, rows = stack_array(MAX_PLAYERS, PLAN), stack_array(_ALL_SEATS, np.float32)
-    needs = stack_array(MAX_PLAYERS, np.float64)
+    needs, outlook = stack_array(MAX_PLAYERS, np.float64), stack_array(1, OUTLOOK)[0]
     soonest, first, second = np.inf, 1, 1
     for places in range(table.players):
         seat = seat_after(table, table.seat, places)
-        plan_now(table, hands[seat], seat, plans[places])
+        look_at_hand(table, hands[seat], seat, outlook)
+        copy_record(outlook.now, plans[places])
         row = as_record(rows[places * _SEAT_WIDTH :], _SEAT)
         row.distance = places / table.players
         needs[places] = _describe_seat(table, seat, plans[places], plans[0], deck, row) + row.distance
@@ -115,8 +115,8 @@ def _write_situation(table: Record, hand: Array, out: Array) -> None:
     beliefs, features = stack_array(1, BELIEFS)[0], stack_array(FEATURE_COUNT, np.float32)
     for column in range(FEATURE_COUNT):
         features[column] = 0
-    form_beliefs(table, hand, beliefs)
-    write_situation_features(table, hand, beliefs, as_record(features, FEATURE_ROW))
+    count_unseen(table, hand, beliefs)
+    write_situation_features(table, hand, hand_score(table, hand), beliefs, as_record(features, FEATURE_ROW))
     for column in range(_SITUATION_WIDTH):
         out[column] = features[_SITUATION_START + column]
     hold_within_limit(out)
@@ -124,7 +124,7 @@ def _write_situation(table: Record, hand: Array, out: Array) -> None:
 
 @kernel
 def _describe_seat(table: Record, seat: int, plan: Record, movers: Record, deck: Array, row: Record) -> float:
-    """Fill in all that needs no comparison with other seats, and return the turns that this one needs."""
+    """Summarise a seat, but for comparisons with others. Return the turns that it needs to go out."""
     chain = plan.chain
     spare = table.hand_sizes[seat] - chain.tiles
     offered = open_numbers(table.ends, trains_for(seat, table.markers, NO_TRAIN) & ~(1 << seat))

@@ -2,7 +2,7 @@
 
 Rival files name the features that they read, so a feature is never changed, renamed or removed:
 new ones go at the end. None depends on the number of seats. "After" means after the move and, for
-a double, the cover that the mover then has to play. The "leader" is the rival with the fewest tiles.
+a double, the cover that the mover then has to play. The "leader" is the opponent with the fewest tiles.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ PLANNER_FEATURES = {
     "legal": "1 for every legal move",
     "on_own": "a play on the mover's train",
     "on_mexican": "a play on the Mexican train",
-    "on_rival": "a play on a rival's train",
+    "on_rival": "a play on an opponent's train",
     "knocks": "the move is `knock`",
     "closes_train": "a play on the mover's train while it is open",
     "is_double": "the tile is a double",
@@ -76,24 +76,24 @@ RIVAL_FEATURES = {
     "near_unseen": "unseen tiles that show the number just covered",
     "next_holds_far": "the chance that the next seat holds the new open end",
     "leader_holds_far": "the same for the leader",
-    "rivals_hold_far": "the same, averaged over the rivals",
-    "nobody_holds_far": "the chance that no rival holds it",
-    "rivals_spare_far": "a rough chance that some rival would gladly play on it",
+    "rivals_hold_far": "the same, averaged over the opponents",
+    "nobody_holds_far": "the chance that no opponent holds it",
+    "rivals_spare_far": "a rough chance that some opponent would gladly play on it",
     "rivals_spare_near": "the same for the number just covered",
     "next_can_play": "the chance that the next seat has a play after",
     "leader_can_play": "the same for the leader",
-    "rivals_can_play": "the same, averaged over the rivals",
+    "rivals_can_play": "the same, averaged over the opponents",
     "next_can_shed": "a rough chance that the next seat can shed a spare tile after",
     "leader_can_shed": "the same for the leader",
-    "rivals_can_shed": "the same, averaged over the rivals",
+    "rivals_can_shed": "the same, averaged over the opponents",
     "fit_survives": "a rough chance that a train which fits a spare tile is left alone for a turn",
-    "owner_tiles": "tiles in the hand of the rival whose train is played on",
-    "owner_is_leader": "that rival is the leader",
+    "owner_tiles": "tiles in the hand of the opponent whose train is played on",
+    "owner_is_leader": "that opponent is the leader",
     "owner_holds_far": "the chance that it holds the new open end",
     "owner_holds_near": "the chance that it holds the number just covered",
     "dead_double": "a double that nobody can cover",
     "draw_covers": "the chance that the mover draws the cover that it lacks",
-    "rivals_stalled": "the expected share of rivals that cannot cover the double before one can",
+    "rivals_stalled": "the expected share of opponents that cannot cover the double before one can",
     "leader_stalled": "the chance that the double is still uncovered after the leader's turn",
 }
 
@@ -108,7 +108,7 @@ SITUATION_FEATURES = {
     "boneyard_low": "1 for an empty boneyard, falling as it grows",
     "table_share": "the share of the set that is on the table",
     "unseen_pips": "the mean score of an unseen tile",
-    "per_rival": "1 divided by the number of rivals",
+    "per_rival": "1 divided by the number of opponents",
     "set_size": "the highest number of the set",
     "knock_rule": "the knock rule is on",
     "strict_rule": "the strict-doubles rule is on",
@@ -118,14 +118,14 @@ SITUATION_FEATURES = {
     "leader_streak": "the leader's plays in a row on its own train",
     "leader_draws": "how often the leader has had to draw",
     "leader_train": "tiles on the leader's train",
-    "runner_up_tiles": "tiles of the rival with the next fewest",
-    "closed_leader_tiles": "the fewest tiles of a rival whose train is closed",
-    "unbroken_leader_tiles": "the fewest tiles of a rival that has not had to draw",
+    "runner_up_tiles": "tiles of the opponent with the next fewest",
+    "closed_leader_tiles": "the fewest tiles of an opponent whose train is closed",
+    "unbroken_leader_tiles": "the fewest tiles of an opponent that has not had to draw",
     "next_tiles": "tiles in the next seat's hand",
     "next_open": "the next seat's train is open",
-    "rivals_tiles": "the rivals' mean number of tiles",
-    "rivals_open": "the share of rivals whose train is open",
-    "rivals_streak": "the rivals' mean of plays in a row on their own train",
+    "rivals_tiles": "the opponents' mean number of tiles",
+    "rivals_open": "the share of opponents whose train is open",
+    "rivals_streak": "the opponents' mean of plays in a row on their own train",
 }
 
 FEATURE_GROUPS = {

@@ -13,7 +13,16 @@ from .observations import OBSERVERS, PHASE_COUNT, Observer, Sizes
 
 @dataclass(frozen=True)
 class Layout:
-    """Where each part of an observation lies: `observation[layout.slices["hand"]]`."""
+    """Where each part of an observation lies.
+
+    Every env has one, as `env.unwrapped.layout`. For example, the rows of move features are
+    `observation[layout.slices["moves"]].reshape(layout.shapes["moves"])`.
+
+    Args:
+        observation: The kind of observation, such as "planner".
+        players: The number of seats.
+        max_pip: The set's highest number.
+    """
 
     observation: str
     players: int
@@ -22,12 +31,12 @@ class Layout:
     @staticmethod
     @functools.cache
     def of(observation: str, players: int, max_pip: int) -> Layout:
-        """A shared one, whose slices have been worked out once."""
+        """Return a shared layout for these arguments, whose slices are worked out only once."""
         return Layout(observation, players, max_pip)
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Each part's natural shape, in order. Seats and trains are counted from the observer's own."""
+        """Each slice's natural shape, in order. Seats and trains are counted from the observing seat."""
         players, numbers = self.players, self.max_pip + 1
         tiles = numbers * (numbers + 1) // 2
         shapes: dict[str, tuple[int, ...]] = {
@@ -50,15 +59,17 @@ class Layout:
 
     @property
     def observer(self) -> Observer:
+        """The kernel that writes this kind of observation, and its description."""
         return OBSERVERS[self.observation]
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The names of the columns of `moves`, or of `history`."""
+        """The names of the columns of `moves`, or if there is no such slice, of `history`."""
         return self.observer.columns
 
     @functools.cached_property
     def slices(self) -> Mapping[str, slice]:
+        """Each part's place in the flat observation, by name."""
         slices, start = {}, 0
         for name, shape in self.shapes.items():
             slices[name] = slice(start, start + math.prod(shape))
@@ -67,12 +78,15 @@ class Layout:
 
     @functools.cached_property
     def size(self) -> int:
+        """The number of floats in the observation."""
         return max(part.stop for part in self.slices.values())
 
     @functools.cached_property
     def actions(self) -> int:
+        """The number of actions."""
         return action_count(self.players, self.max_pip)
 
     @property
     def bounds(self) -> tuple[float, float]:
+        """The lowest and the highest value that the observation can hold."""
         return self.observer.bounds

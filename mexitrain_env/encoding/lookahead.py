@@ -1,12 +1,12 @@
-"""The mover's hand and chain as they will stand when a move, and the cover it commits to, are made."""
+"""The mover's hand and best chain as they will be after a move, and after the cover of a double."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..core.intrinsics import copy_record, highest_bit, stack_array
-from ..core.jit import kernel
-from ..core.legal import needs_cover
+from ..core.jit import inline_kernel, kernel
+from ..core.legal import needs_cover, open_numbers, trains_for
 from ..core.scoring import tile_score
 from ..core.table import (
     MAX_NUMBERS,
@@ -30,13 +30,16 @@ from .chain import (
     TILE_LIST,
     TILE_WORTH,
     TREE,
+    best_at_horizon,
     best_step,
-    best_step_after,
+    branch_of,
     chain_worth,
     find_chain,
+    find_spares,
     grow_tree,
     list_tiles,
     mask_of,
+    measure_chain,
     read_chain,
 )
 
@@ -47,6 +50,9 @@ PLAN = np.dtype(
         ("spares", "i4", (MAX_NUMBERS,)),  # the hand less the chain
         ("hand_mask", "i8"),  # the same two, as masks of the outlook's list
         ("spares_mask", "i8"),
+        ("first", "i8"),  # the range of the outlook's tree that has this hand's chains; empty if it has not
+        ("stop", "i8"),
+        ("unused", "i8"),  # the mask of the tiles that those chains must avoid
         ("ends", "i1", (MAX_TRAINS,)),
         ("markers", "i8"),
         ("pending", "i8"),  # the train of a double that the mover cannot cover from its hand
@@ -61,33 +67,23 @@ PLAN = np.dtype(
 OUTLOOK = np.dtype([("now", PLAN), ("listed", TILE_LIST), ("tree", TREE)], align=True)
 
 
-@kernel
+@inline_kernel
 def look_at_hand(table: Record, hand: Array, seat: int, outlook: Record) -> None:
     """Fill an OUTLOOK record for a seat's hand as it stands."""
-    now, listed, start = outlook.now, outlook.listed, table.ends[seat]
+    now, listed, tree = outlook.now, outlook.listed, outlook.tree
     list_tiles(table, hand, listed)
     copy_tiles(table, hand, now.hand)
     for train in range(MAX_TRAINS):
         now.ends[train] = table.ends[train]
     now.hand_mask, now.markers, now.pending = listed.all, table.markers, table.pending
     now.tiles_shed, now.pips_shed, now.loss = 0, 0, 0
-    now.spares_mask = _search(
-        table, listed, now.hand, listed.all, start, TILE_WORTH, PATIENT, outlook.tree, now.chain
-    )
-    _set_spares_apart(now)
+    _search(table, listed, table.ends[seat], tree, now)
+    now.first, now.stop, now.unused = ROOT, tree.steps if tree.whole else ROOT, 0
 
 
-@kernel
-def plan_now(table: Record, hand: Array, seat: int, plan: Record) -> None:
-    """Fill a PLAN record for a seat's hand as it stands."""
-    outlook = stack_array(1, OUTLOOK)[0]
-    look_at_hand(table, hand, seat, outlook)
-    copy_record(outlook.now, plan)
-
-
-@kernel
+@inline_kernel
 def plan_after(table: Record, outlook: Record, move: int, plan: Record) -> None:
-    """Fill a PLAN record for after a legal move."""
+    """Fill a PLAN record for the mover's hand after a legal move."""
     now = outlook.now
     copy_record(now, plan)
     if not is_play(move):
@@ -107,86 +103,103 @@ def plan_after(table: Record, outlook: Record, move: int, plan: Record) -> None:
 
 
 @kernel
-def search_chain(
-    table: Record,
-    listed: Record,
-    tiles: Array,
-    mask: int,
-    start: int,
-    per_tile: int,
-    horizon: int,
-    chain: Record,
-) -> int:
-    """As `find_chain`, for some listed tiles and their mask. Return the mask of those left over."""
-    return _search(table, listed, tiles, mask, start, per_tile, horizon, stack_array(1, TREE)[0], chain)
+def shared_trains(table: Record, plan: Record) -> int:
+    """Return one bit for each train but its own that the mover may use when no double is pending."""
+    return trains_for(table.seat, plan.markers, NO_TRAIN) & ~(1 << table.seat)
+
+
+@inline_kernel
+def offered_numbers(table: Record, plan: Record) -> int:
+    """Return one bit for each number that is the open end of a shared train."""
+    return open_numbers(plan.ends, shared_trains(table, plan))
 
 
 @kernel
-def _search(
-    table: Record,
-    listed: Record,
-    tiles: Array,
-    mask: int,
-    start: int,
-    per_tile: int,
-    horizon: int,
-    tree: Record,
-    chain: Record,
-) -> int:
-    tree.whole = False
-    if not tiles[start]:
-        chain.value, chain.tiles, chain.pips, chain.turns = 0, 0, 0, 0
-        chain.numbers[0] = start
-        return mask
+def best_spare_run(table: Record, listed: Record, plan: Record, start: int) -> tuple[int, int, int]:
+    """Return the value, tiles and pips of the best chain of a plan's spare tiles from a number."""
     if listed.count > MASK_BITS:
-        find_chain(table, tiles, start, per_tile, horizon, chain)
-        return mask
-    grow_tree(listed, mask, start, per_tile, horizon, tree)
-    return read_chain(tree, mask, best_step(tree, ROOT, tree.steps, 0, 0), chain)
+        chain = stack_array(1, CHAIN)[0]
+        find_chain(table, plan.spares, start, TILE_WORTH, PATIENT, chain)
+        return chain.value, chain.tiles, chain.pips
+    tree = stack_array(1, TREE)[0]
+    return measure_chain(tree, ROOT, grow_tree(listed, plan.spares_mask, start, tree))
+
+
+@inline_kernel
+def best_hurried_chain(
+    table: Record, outlook: Record, plan: Record, per_tile: int, horizon: int
+) -> tuple[int, int]:
+    """Return the value and tiles of a plan's best chain on the own train, as `find_chain` would."""
+    start = plan.ends[table.seat]
+    if not plan.hand[start]:
+        return 0, 0
+    if plan.first < plan.stop:
+        return best_at_horizon(outlook.tree, plan.first, plan.stop, plan.unused, per_tile, horizon)
+    if outlook.listed.count > MASK_BITS:
+        chain = stack_array(1, CHAIN)[0]
+        find_chain(table, plan.hand, start, per_tile, horizon, chain)
+        return chain.value, chain.tiles
+    tree = stack_array(1, TREE)[0]
+    grow_tree(outlook.listed, plan.hand_mask, start, tree)
+    return best_at_horizon(tree, ROOT, tree.steps, 0, per_tile, horizon)
+
+
+@kernel
+def _search(table: Record, listed: Record, start: int, tree: Record, plan: Record) -> None:
+    """Find a plan's chain and spare tiles by a new search."""
+    if listed.count > MASK_BITS:
+        tree.whole = False
+        find_chain(table, plan.hand, start, TILE_WORTH, PATIENT, plan.chain)
+        find_spares(table, plan.hand, plan.chain, plan.spares)
+    else:
+        _take_chain(tree, ROOT, grow_tree(listed, plan.hand_mask, start, tree), plan)
+
+
+@inline_kernel
+def _take_chain(tree: Record, first: int, last: int, plan: Record) -> None:
+    plan.spares_mask = plan.hand_mask & tree.left[last]
+    for number in range(MAX_NUMBERS):
+        plan.spares[number] = plan.hand[number]
+    read_chain(tree, first, last, plan.chain, plan.spares)
 
 
 @kernel
 def _plan_again(table: Record, outlook: Record, plan: Record) -> None:
-    """Find the chain of a hand that has laid some tiles, in the first tree if that has all its chains."""
-    listed, tree, held = outlook.listed, outlook.tree, plan.hand_mask
-    start, end, laid = outlook.now.ends[table.seat], plan.ends[table.seat], listed.all ^ held
-    # The tree's chains lay each double that they come to. So the double of the start, if it is held, must
-    # have been laid by a play on the own train, and every other double must still be in hand.
-    begun_with = listed.showing[start] if end != start else 0
-    if tree.whole and laid & listed.doubles == begun_with & listed.doubles:
-        step = best_step(tree, ROOT, tree.steps, laid, 0) if end == start else best_step_after(tree, laid)
-        plan.spares_mask = read_chain(tree, held, step, plan.chain)
+    """Find the chain of a hand that has laid some tiles, in the outlook's tree where that is possible."""
+    listed, tree = outlook.listed, outlook.tree
+    start, end = outlook.now.ends[table.seat], plan.ends[table.seat]
+    # A chain in the tree lays each double that it comes to, so a first turn lays the double of the start.
+    if end != start and tree.whole and plan.unused & listed.doubles == listed.showing[start] & listed.doubles:
+        plan.first, plan.stop = branch_of(tree, plan.unused)
+        plan.unused = 0
+    if plan.first < plan.stop:
+        _take_chain(tree, plan.first, best_step(tree, plan.first, plan.stop, plan.unused), plan)
     else:
-        plan.spares_mask = search_chain(table, listed, plan.hand, held, end, TILE_WORTH, PATIENT, plan.chain)
-    _set_spares_apart(plan)
+        _search(table, listed, end, stack_array(1, TREE)[0], plan)
 
 
-@kernel
-def _set_spares_apart(plan: Record) -> None:
-    for number in range(MAX_NUMBERS):
-        plan.spares[number] = plan.hand[number]
-    for place in range(plan.chain.tiles):
-        remove_tile(plan.spares, plan.chain.numbers[place], plan.chain.numbers[place + 1])
-
-
-@kernel
+@inline_kernel
 def _lay(table: Record, outlook: Record, train: int, near: int, far: int, plan: Record) -> bool:
-    """Take a tile out of the plan, and say whether the old chain is untouched."""
+    """Take a tile out of a plan, and return whether the old chain is untouched."""
+    tile, at_home = mask_of(outlook.listed, near, far), train == table.seat
     remove_tile(plan.hand, near, far)
     remove_tile(plan.spares, near, far)
-    plan.hand_mask &= ~mask_of(outlook.listed, near, far)
-    plan.spares_mask &= plan.hand_mask
+    plan.hand_mask &= ~tile
+    plan.spares_mask &= ~tile
+    plan.unused |= tile
+    if at_home | (near == far):  # The tree's chains start at the old end, and lay each double that they meet.
+        plan.stop = ROOT
     plan.ends[train] = far
     plan.pending = NO_TRAIN
     plan.tiles_shed += 1
     plan.pips_shed += tile_score(table, near, far)
-    plan.markers &= ~((train == table.seat) << train)
-    return (train != table.seat) & has(outlook.now.spares[near], far)
+    plan.markers &= ~(at_home << train)
+    return (not at_home) & has(outlook.now.spares[near], far)
 
 
 @kernel
 def _best_cover(table: Record, outlook: Record, train: int, number: int, plan: Record) -> int:
-    """The far end of the cover that leaves the best chain: elsewhere, the heaviest spare tile will do."""
+    """Return the far end of the cover that leaves the best chain, or else of the heaviest spare cover."""
     now, covers, at_home = outlook.now, plan.hand[number], train == table.seat
     if now.spares[number] & covers and not at_home:
         return highest_bit(now.spares[number] & covers)

@@ -1,8 +1,7 @@
-"""The observation vectors. `layout.py` names their slices, in the order in which they are written here.
+"""The kinds of observation, and the kernels that write them.
 
-The history observation: the basic one, and then a row for each of the round's moves.
-
-The kinds of observation. A new one is a kernel and an entry here; every env and player then has it.
+Every observation begins with the basic one. `layout.py` names the slices, in the order in which they are
+written here. A new kind needs a kernel and an entry in OBSERVERS, and every env and player then has it.
 """
 
 from __future__ import annotations
@@ -17,11 +16,10 @@ import numpy as np
 
 from ..core.history import EVENT, MAX_ROUND_MOVES, read_log
 from ..core.intrinsics import (
-    CACHE_LINE,
     Interface,
     array_of,
     as_record,
-    prefetch,
+    fetch_some,
     record_of,
     stack_array,
     write_flags,
@@ -33,7 +31,6 @@ from ..core.legal import legal_moves
 from ..core.match import engine_of
 from ..core.table import (
     DRAW,
-    KNOCK,
     MAX_MOVES,
     MAX_NUMBERS,
     MEXICAN,
@@ -44,6 +41,7 @@ from ..core.table import (
     far_of,
     is_play,
     near_of,
+    set_size,
     train_of,
 )
 from .actions import USUAL_NUMBERS, USUAL_PLAYERS, action_of, is_usual, train_at, write_mask
@@ -56,63 +54,90 @@ from .feature_names import (
     PLANNER_FEATURES,
     PLANNER_WIDTH,
 )
-from .features import MAX_FEATURE_FLOATS, describe_moves
-from .hand_features import hold_within_limit, write_planner_features
-from .lookahead import OUTLOOK, PLAN, look_at_hand, plan_after
+from .features import MAX_FEATURE_FLOATS, describe_moves_fetching, hold_within_limit, write_planner_features
+from .lookahead import OUTLOOK, PLAN, look_at_hand, offered_numbers, plan_after
 
 PHASE_COUNT = OVER + 1
 
-# A total of this many average tiles is written as 1.
+# A score total of this many average tiles is written as 1.
 TILES_PER_TOTAL = 50
 
-_USUAL_LENGTH = 328  # of the basic observation
-_MAX_FLOATS = MAX_MOVES * PLANNER_WIDTH
+# Each column of the history is a small whole number, ready for an embedding. A row of zeros is no move.
+HISTORY_COLUMNS = ("kind", "seat", "slot", "near", "far")
+KINDS = ("none", "play", "draw", "pass", "knock")
+ROWS_PER_TILE = 4
 
-# In floats. A part is about as many cache lines as a processor can wait for at once.
-_LINE = CACHE_LINE // 4
-_PART = 22 * _LINE
+_WIDTH = len(HISTORY_COLUMNS)
+_PLAY, _DRAW = KINDS.index("play"), KINDS.index("draw")
+_USUAL_LENGTH = 328  # of the basic observation at the default table
+_MAX_PLANNER_FLOATS = MAX_MOVES * PLANNER_WIDTH
 
 
 @kernel
 def observe_basic(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
+    """Write the `basic` observation."""
     write_basic(table, hand, seat, observation)
 
 
 @kernel
 def observe_planner(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
-    rows = observation[write_basic(table, hand, seat, observation) :]
-    moves, described, count = stack_array(MAX_MOVES, np.int64), stack_array(_MAX_FLOATS, np.float32), 0
+    """Write the `planner` observation: `basic`, and a short row of features for each legal action."""
+    moves, described = stack_array(MAX_MOVES, np.int64), stack_array(_MAX_PLANNER_FLOATS, np.float32)
+    count = 0
     if seat == table.seat and table.phase != OVER:
+        # Writing the observation would mostly wait for memory, so it is fetched while moves are planned.
         outlook, plan = stack_array(1, OUTLOOK)[0], stack_array(1, PLAN)[0]
-        _fetch_part(rows, 0)
+        at = fetch_some(observation, 0)
         count, leader = legal_moves(table, hand, moves), leading_rival(table)
-        _fetch_part(rows, 1)
         look_at_hand(table, hand, seat, outlook)
         for index in range(count):
-            _fetch_part(rows, index + 2)
+            at = fetch_some(observation, at)
             row = described[index * PLANNER_WIDTH :]
             for column in range(PLANNER_WIDTH):
                 row[column] = 0
             plan_after(table, outlook, moves[index], plan)
-            write_planner_features(table, outlook, leader, plan, moves[index], as_record(row, FEATURE_ROW))
+            offered, features = offered_numbers(table, plan), as_record(row, FEATURE_ROW)
+            write_planner_features(table, outlook, leader, plan, offered, moves[index], features)
         hold_within_limit(described[: count * PLANNER_WIDTH])
-    for index in range(len(rows)):
-        rows[index] = 0
-    for index in range(count):
-        source, row = (
-            described[index * PLANNER_WIDTH :],
-            rows[action_of(table, moves[index]) * PLANNER_WIDTH :],
-        )
-        for column in range(PLANNER_WIDTH):
-            row[column] = source[column]
+    rows = observation[write_basic(table, hand, seat, observation) :]
+    _write_moves(table, moves[:count], described, PLANNER_WIDTH, rows)
+
+
+@kernel
+def observe_features(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
+    """Write the `features` observation: `basic`, and every feature of each legal action."""
+    moves, described = stack_array(MAX_MOVES, np.int64), stack_array(MAX_FEATURE_FLOATS, np.float32)
+    count = 0
+    if seat == table.seat and table.phase != OVER:
+        count = legal_moves(table, hand, moves)
+        describe_moves_fetching(table, hand, moves[:count], described, observation)
+    rows = observation[write_basic(table, hand, seat, observation) :]
+    _write_moves(table, moves[:count], described, FEATURE_COUNT, rows)
+
+
+@kernel
+def observe_history(table: Record, hand: Array, seat: int, log: Array, observation: Array) -> None:
+    """Write the `history` observation: `basic`, and a row for each of the round's latest moves."""
+    _write_history(table, seat, log, observation[write_basic(table, hand, seat, observation) :])
+
+
+@kernel
+def observe_full(table: Record, hand: Array, seat: int, log: Array, observation: Array) -> None:
+    """Write the `full` observation: `features`, and then the slices that `history` adds."""
+    history = len(observation) - ROWS_PER_TILE * set_size(table) * _WIDTH - 1
+    observe_features(table, hand, seat, log, observation[:history])
+    _write_history(table, seat, log, observation[history:])
 
 
 @inline_kernel
-def _fetch_part(rows: Array, part: int) -> None:
-    """Clearing the rows would mostly wait for memory, so they are fetched while the moves are planned."""
-    if part * _PART < len(rows):
-        for at in range(0, _PART, _LINE):
-            prefetch(rows, part * _PART + at)
+def _write_moves(table: Record, moves: Array, described: Array, width: int, rows: Array) -> None:
+    """Copy each move's features to the row of its action, and clear the other rows."""
+    for index in range(len(rows)):
+        rows[index] = 0
+    for index in range(len(moves)):
+        source, row = described[index * width :], rows[action_of(table, moves[index]) * width :]
+        for column in range(width):
+            row[column] = source[column]
 
 
 @inline_kernel
@@ -167,22 +192,8 @@ def _write_basic(table: Record, hand: Array, seat: int, out: Array, players: int
 
 @kernel
 def _by_slot(seats: int, first: int, players: int) -> int:
-    """A mask of seats, turned so that it begins with one of them."""
+    """Rotate a mask of seats so that it begins with the seat `first`."""
     return (seats | seats << players) >> first & (1 << players) - 1
-
-
-# Each column is a small whole number, ready for an embedding. A row of zeros is no move.
-HISTORY_COLUMNS = ("kind", "seat", "slot", "near", "far")
-KINDS = ("none", "play", "draw", "pass", "knock")
-ROWS_PER_TILE = 4
-
-_WIDTH = len(HISTORY_COLUMNS)
-_PLAY, _DRAW = KINDS.index("play"), KINDS.index("draw")
-
-
-@kernel
-def observe_history(table: Record, hand: Array, seat: int, log: Array, observation: Array) -> None:
-    _write_history(table, seat, log, observation[write_basic(table, hand, seat, observation) :])
 
 
 @kernel
@@ -208,7 +219,7 @@ def _places_after(table: Record, seat: int, other: int) -> int:
     return other - seat + (table.players if other < seat else 0)
 
 
-# (table, hand, seat, log, observation): all that the seat may know, and where to write it.
+# An observer takes (table, hand, seat, log, observation): what the seat may know, and where to write it.
 _WRITER = Interface(
     record_of(TABLE), array_of(np.int32), numba.int64, array_of(np.int16), array_of(np.float32)
 )
@@ -216,7 +227,7 @@ write_observation = _WRITER.call
 
 
 class Sizes(NamedTuple):
-    """What the shape of a part can depend on."""
+    """The sizes of a table that the shape of a slice can depend on."""
 
     players: int
     numbers: int
@@ -226,17 +237,25 @@ class Sizes(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Observer:
-    """An observation is the basic one, followed by this kind's own `parts`."""
+    """One kind of observation.
+
+    Attributes:
+        write: The kernel that writes it.
+        parts: Gives the names and shapes of the slices that follow the basic observation.
+        bounds: Its lowest and highest possible value.
+        columns: The names of the columns of `moves`, or if it has no such slice, of `history`.
+        reads_history: Whether it needs the log of the round's moves.
+    """
 
     write: Callable[[Record, Array, int, Array, Array], None]
     parts: Callable[[Sizes], dict[str, tuple[int, ...]]]
     bounds: tuple[float, float] = (-FEATURE_LIMIT, FEATURE_LIMIT)
-    columns: tuple[str, ...] = ()  # of the part that has a row for each action or move
+    columns: tuple[str, ...] = ()
     reads_history: bool = False
 
     @functools.cached_property
     def address(self) -> int:
-        """For `observe`. The first use compiles this kind, and no other."""
+        """The kernel's address, for `observe`. The first use compiles this kind and no other."""
         return _WRITER.address_of(self.write)
 
 
@@ -247,37 +266,6 @@ def observe(
     """Write a seat's observation and its action mask."""
     write_mask(table, hand, seat, mask)
     write_observation(address, (table, hand, seat, log, observation))
-
-
-@kernel
-def observe_features(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
-    _write_features(table, hand, seat, observation[write_basic(table, hand, seat, observation) :])
-
-
-@kernel
-def observe_full(table: Record, hand: Array, seat: int, log: Array, observation: Array) -> None:
-    start = write_basic(table, hand, seat, observation)
-    stop = start + (action_of(table, KNOCK) + 1) * FEATURE_COUNT
-    _write_features(table, hand, seat, observation[start:stop])
-    _write_history(table, seat, log, observation[stop:])
-
-
-@kernel
-def _write_features(table: Record, hand: Array, seat: int, rows: Array) -> None:
-    for index in range(len(rows)):
-        rows[index] = 0
-    if seat != table.seat or table.phase == OVER:
-        return
-    moves, described = stack_array(MAX_MOVES, np.int64), stack_array(MAX_FEATURE_FLOATS, np.float32)
-    count = legal_moves(table, hand, moves)
-    describe_moves(table, hand, moves[:count], described)
-    for index in range(count):
-        source, row = (
-            described[index * FEATURE_COUNT :],
-            rows[action_of(table, moves[index]) * FEATURE_COUNT :],
-        )
-        for column in range(FEATURE_COUNT):
-            row[column] = source[column]
 
 
 def _feature_parts(sizes: Sizes) -> dict[str, tuple[int, ...]]:

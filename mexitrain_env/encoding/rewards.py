@@ -16,8 +16,11 @@ PIPS_PER_REWARD = 100.0
 def pay_rewards(table: Record, paid: Array, kind: int, rewards: Array) -> None:
     """Write each seat's reward for all that was scored since the last call.
 
-    `paid` holds the totals at that call, and is brought up to date. A win is paid whenever the
-    game is over, so call this only once then.
+    Args:
+        table: The game. A win is paid whenever it is over, so call this only once then.
+        paid: Each seat's total at the last call. It is brought up to date.
+        kind: An index into REWARDS.
+        rewards: Receives one reward for each seat.
     """
     everyones = 0
     for seat in range(table.players):

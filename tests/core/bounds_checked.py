@@ -1,5 +1,7 @@
 """The tests that need NUMBA_BOUNDSCHECK=1 from the start. `test_bounds.py` runs them in a new process."""
 
+import sys
+
 import click
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ from click.testing import CliRunner
 
 from benchmarks import soak
 from mexitrain_env import Game, Rules
+from mexitrain_env.bots import compiled
+from mexitrain_env.core.jit import kernel
 from mexitrain_env.core.table import MEXICAN
 from tests.game.fuzzing import fuzz
 from tests.game.test_fuzz import read_view
@@ -29,6 +33,19 @@ def test_the_bounds_check_can_fail():
     ].copy()  # The engine, 12, is now one past the end of each hand.
     with pytest.raises(IndexError):
         game.legal_moves()
+
+
+@kernel
+def one_too_many(player, weights, table, hand, log, moves, scores):
+    scores[0] = moves[len(moves)]
+
+
+def test_a_bad_index_in_a_scorer_is_raised_and_not_only_printed(monkeypatch):
+    monkeypatch.setitem(compiled.HEURISTICS, "greedy-v1", one_too_many)
+    monkeypatch.setattr(sys, "unraisablehook", lambda _details: None)
+    game = Game(seed=0)
+    with pytest.raises(IndexError):
+        compiled.CompiledBot("greedy-v1").rank(game.view(game.seat))
 
 
 def lose_a_tile(table, hands, deck):

@@ -5,8 +5,7 @@ import importlib
 
 from mexitrain_env.bots.compiled import SCORER
 from mexitrain_env.cli.main import main
-from mexitrain_env.core.compiler.dispatcher import Kernel
-from mexitrain_training.precompile import use_kernels
+from mexitrain_env.core.jit import Kernel
 from tests.support import ROOT
 
 SLOW_TO_IMPORT = {"openspiel", "policies", "reports", "sb3", "web"}
@@ -29,11 +28,10 @@ def kernels_called_from_python(package, folder):
 
 
 main.main(["compile"], standalone_mode=False)
-use_kernels()  # An editable install may be older than its entry point.
 named = [
     *kernels_called_from_python("mexitrain_env", "mexitrain_env"),
     *kernels_called_from_python("mexitrain_training", "training"),
 ]
-kernels = {kernel for kernel in named if isinstance(kernel, Kernel)} - {*SCORER._addresses}
+kernels = {kernel for kernel in named if isinstance(kernel, Kernel)} - {*SCORER._members}
 assert len(kernels) > 20
-print(sorted(kernel.__name__ for kernel in kernels if not kernel.overloads))
+print(sorted(kernel.__name__ for kernel in kernels if not kernel.func.signatures))

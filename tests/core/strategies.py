@@ -7,8 +7,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from mexitrain_env import Game, Rules
-from mexitrain_env.core.declarations import RULES, SWITCHES
-from mexitrain_env.game.rules import SETS
+from mexitrain_env.game.rules import ALL_SETS, RULES, SWITCHES
 
 seeds = st.integers(0, 2**32)
 
@@ -20,16 +19,18 @@ def examples(count):
 
 
 @st.composite
-def any_rules(draw, sets=SETS, most_rounds=2):
-    players, max_pip = draw(st.integers(2, 8)), draw(st.sampled_from(sets))
-    most = ((max_pip + 1) * (max_pip + 2) // 2 - 1) // players
+def any_rules(draw, sets=ALL_SETS, most_rounds=2):
+    max_pip = draw(st.sampled_from(sets))
     on = {name for name in SWITCHES if draw(st.booleans())}
     on = {name for name in on if on.isdisjoint(RULES[name].conflicts)}
-    sizes = st.integers(1 + ("dealt_engine" in on), most) | st.just(most)
+    fewest, tiles = 1 + ("dealt_engine" in on), (max_pip + 1) * (max_pip + 2) // 2 - 1
+    players = draw(st.integers(2, min(8, tiles // fewest)))
+    sizes = st.integers(fewest, tiles // players) | st.just(tiles // players)
+    has_usual_size = max_pip > 6 or (max_pip == 6 and players <= 4)
     return Rules(
         players,
         max_pip,
-        hand_size=draw(sizes if max_pip == 6 and players > 4 else st.none() | sizes),
+        hand_size=draw(st.none() | sizes if has_usual_size else sizes),
         rounds=draw(st.integers(1, most_rounds)),
         **dict.fromkeys(on, True),
     )

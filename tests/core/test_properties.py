@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 
 from mexitrain_env import Game, IllegalMove, Rules, Tile
-from mexitrain_env.core.declarations import RULES, SWITCHES
 from mexitrain_env.game.notation import full_set
+from mexitrain_env.game.rules import RULES, SWITCHES
 from tests.core.reference import Match
 from tests.core.strategies import any_rules, examples, random_play, seeds
 

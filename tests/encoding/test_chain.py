@@ -91,7 +91,7 @@ def test_the_budget_bounds_the_work_on_60_tiles_of_double_18(monkeypatch):
     def as_python(table, masks, *arguments):
         with monkeypatch.context() as patch:
             patch.setattr(search, "highest_bit", highest_bit)
-            patch.setattr(search, "scratch", lambda size, dtype: np.zeros(size, dtype).view(np.recarray))
+            patch.setattr(search, "stack_array", lambda size, dtype: np.zeros(size, dtype).view(np.recarray))
             for name in (
                 "copy_tiles",
                 "add_tile",

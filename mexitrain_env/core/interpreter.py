@@ -1,7 +1,7 @@
 """Kernels as plain Python, for a debugger, under NUMBA_DISABLE_JIT=1.
 
-NumPy's integers keep their size, so `1 << table.seat` would overflow an int8 where Numba widens it.
-A kernel therefore gets arrays and records whose integers are Python's, and are cut to size when stored.
+NumPy's integers keep their size, so `1 << table.seat` would overflow an int8 where Numba widens it. So an
+interpreted kernel gets arrays and records that give Python integers, and that truncate them when stored.
 """
 
 from __future__ import annotations
@@ -14,16 +14,20 @@ import numpy as np
 
 
 def interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a kernel's Python function so that its integers behave as they do when it is compiled."""
+
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         with np.errstate(all="ignore"):  # The random numbers overflow on purpose.
-            return _seen(function(*map(_seen, arguments), **{k: _seen(v) for k, v in keywords.items()}))
+            return _widened(
+                function(*map(_widened, arguments), **{k: _widened(v) for k, v in keywords.items()})
+            )
 
     call.py_func = function  # type: ignore[attr-defined]
     return call
 
 
-def _seen(value: Any) -> Any:
+def _widened(value: Any) -> Any:
     if isinstance(value, np.generic):
         if isinstance(value, np.void):
             return _Record(value)
@@ -31,7 +35,7 @@ def _seen(value: Any) -> Any:
     if type(value) is np.ndarray:
         return value.view(_Array)
     if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(map(_seen, value))
+        return getattr(value, "_make", tuple)(map(_widened, value))
     return value
 
 
@@ -45,7 +49,7 @@ def _stored(value: Any, dtype: np.dtype[Any]) -> Any:
 
 class _Array(np.ndarray[Any, Any]):
     def __getitem__(self, index: Any) -> Any:
-        return _seen(super().__getitem__(index))
+        return _widened(super().__getitem__(index))
 
     def __setitem__(self, index: Any, value: Any) -> None:
         super().__setitem__(index, _stored(value, self.dtype))
@@ -67,7 +71,7 @@ class _Record:
     def __getitem__(self, name: str) -> Any:
         if name not in self.dtype.fields:
             raise AttributeError(name)
-        return _seen(self._fields[name])
+        return _widened(self._fields[name])
 
     def __setitem__(self, name: str, value: Any) -> None:
         self._fields[name] = _stored(value, self.dtype[name])
