@@ -1,6 +1,6 @@
 """How long each recipe trains by the wall clock, and how strong its rival is, beside another commit.
 
-python benchmarks/training.py [quick] [selfplay] [strong] [--beside COMMIT] [--beside-seeds N] [--keep FOLDER]
+python benchmarks/learning.py [quick] [selfplay] [strong] [--beside COMMIT] [--beside-seeds N] [--keep FOLDER]
 
 A time covers the whole `mexitrain train` command with a filled cache, from start-up to the closing summary.
 Each rival then plays three strategists, on deals that no other run and no training has used.
