@@ -85,7 +85,6 @@ class Bot(abc.ABC):
     temperature: float = 0.0
     is_recurrent: bool = False
     recorded_rules: Rules | None = None
-    trained_for: Rules | None = None  # A built-in network has these too.
     model: Model | None = None  # Its network, if a rival file can hold it.
     score_meaning: str = "A higher score is better. Only the differences between scores matter."
 

@@ -37,7 +37,7 @@ class Chooser(ViewBot):
     games_at_once = 1  # So that an object which is evaluated in one seat need not be copied.
 
     def __init__(self, inner: Chooses, name: str | None, factory: Callable[[], Chooses] | None) -> None:
-        self.inner, self._factory = inner, factory
+        self.inner, self.factory = inner, factory
         self.name = name or _text(inner, "name") or type(inner).__name__
         self.checksum = _text(inner, "checksum")
         if not hasattr(inner, "rank"):
@@ -45,7 +45,7 @@ class Chooser(ViewBot):
 
     @property
     def identity(self) -> Hashable:
-        return id(self._factory or self.inner)
+        return id(self.inner)
 
     def check_table(self, rules: Rules) -> None:
         try:
@@ -79,7 +79,7 @@ class Chooser(ViewBot):
 
     def new_object(self) -> Chooses:
         """Return a player that shares no state with the others: a new one if possible, or else a copy."""
-        made = self.inner if self._factory is None else _build(self.name, self._factory)
+        made = self.inner if self.factory is None else _build(self.name, self.factory)
         if made is not self.inner:
             return made
         try:
@@ -92,7 +92,7 @@ class Chooser(ViewBot):
 
     def check_copyable(self) -> None:
         """Refuse an object of which `new_object` cannot make another."""
-        if self._factory is None:
+        if self.factory is None:
             self.new_object()
 
     def reset_object(self, player: Chooses, seed: int | None) -> None:
@@ -220,7 +220,7 @@ def _build(name: str, factory: Callable[[], Chooses]) -> Chooses:
         raise MexitrainError(
             f"{name}: calling it with no arguments raised {describe_fault(error)}. Give an object with "
             "choose(view), or a class or function that makes one. Wrap a network or a function of "
-            "observations in a Policy"
+            "observations in a Policy, or a torch module with as_policy"
         ) from error
 
 

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from ..errors import MexitrainError, shown, unknown_name
 from ..files import PathLike
 from ..game.checks import check_seed, check_switch
-from .bot import Bot
+from .bot import Bot, check_temperature
 from .chooser import Chooses, as_bot
 from .compiled import HEURISTICS, CompiledBot
 from .faults import FAULTS, describe_fault
@@ -82,7 +82,7 @@ def load_bot(
         player = as_bot(_import_attribute(name.strip()), name.strip())
     if "temperature" not in settings:
         player = _sampling(player, temperature)
-    elif temperature in (0, settings["temperature"]):
+    elif check_temperature(name, temperature) in (0, settings["temperature"]):
         player = player.with_temperature(settings["temperature"])
     else:
         raise MexitrainError(f"{bot}: is given another temperature too, {shown(temperature)}. Keep one")
@@ -153,7 +153,7 @@ def import_from(folder: str) -> None:
 
 def _sampling(player: Bot, temperature: float) -> Bot:
     """The default of 0 keeps any temperature that the player already has."""
-    return player if temperature == 0 else player.with_temperature(temperature)
+    return player.with_temperature(temperature) if check_temperature(player.name, temperature) else player
 
 
 def _not_found(name: str) -> MexitrainError:

@@ -43,7 +43,7 @@ def bot_of(name: str, model: Model) -> Bot:
     player: Bot
     if model.normalizer and model.layout:  # Kernels do not apply a normalizer, so NumPy runs this one.
         player = NetworkPolicy(functools.partial(_run_model, model, model.layout), model.layout, name)
-        player.model, player.checksum, player.trained_for = model, model.checksum, model.rules
+        player.model, player.checksum = model, model.checksum
         player.score_meaning = "The network's logits: it prefers a move with a higher one."
     else:
         player = CompiledBot(name, model)

@@ -288,7 +288,7 @@ def _any_network(content: bytes, graph: Any, described: _Description, name: str)
         {"initial_state": _state_for(inputs["state"], state[0]), "reset_state": state[1]} if state else {}
     )
     policy = OnnxPolicy(content, layout, name, **options)
-    policy.checksum, policy.trained_for, policy.recorded_rules = described.checksum, rules, rules
+    policy.checksum, policy.recorded_rules = described.checksum, rules
     return policy
 
 

@@ -62,17 +62,20 @@ class Policy(Bot):
             raise MexitrainError(f"a Policy needs a function of (observations, masks), not {shown(function)}")
         if name is not None and not (isinstance(name, str) and name.strip()):
             raise MexitrainError(f"a policy's name must be some text, not {shown(name)}")
-        self._function, self._uuid = function, uuid.uuid4().hex
+        self._function, self._identity = function, _Identity(uuid.uuid4())
         self.observation = check_choice("observation", observation, OBSERVERS)
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
         self.temperature = check_temperature(self.name, temperature)
-        self.reset_state = check_choice(f"{self.name}: reset_state", reset_state, ("round", "match"))
-        self.is_recurrent = initial_state is not None
+        if reset_state not in ("round", "match"):
+            raise MexitrainError(
+                f'{self.name}: reset_state must be "round" or "match", not {shown(reset_state)}'
+            )
+        self.reset_state, self.is_recurrent = reset_state, initial_state is not None
         self.initial_state = self._check_initial_state(initial_state) if self.is_recurrent else None
 
     @property
     def identity(self) -> Hashable:
-        return self._uuid  # Unlike an address, it survives pickling.
+        return self._identity
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -183,6 +186,13 @@ class Policy(Bot):
     def _refuse_nan(self, rows: Array, fault: str) -> None:
         if np.isnan(rows.max()):
             raise BotError(self, fault, int(np.isnan(rows).nonzero()[0][0]))
+
+
+class _Identity(str):
+    """A policy's key. It survives pickling, but a deep copy is another player and gets a new one."""
+
+    def __deepcopy__(self, _memo: object) -> _Identity:
+        return _Identity(uuid.uuid4())
 
 
 class RecurrentStates:

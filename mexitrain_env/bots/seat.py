@@ -10,9 +10,10 @@ from ..game.checks import check_integer, check_seed
 from ..game.deals import tiles_of
 from ..game.game import Game, View
 from ..game.notation import Move
-from .bot import Advice, Bot, best_first, moves_in
-from .chooser import Chooser, as_bot
+from .bot import Advice, best_first, moves_in
+from .chooser import Chooser
 from .decisions import Views
+from .loading import BotLike, resolve
 
 _STREAMS = 300  # The first of the indexes of a game's seed that these bots draw from, one for each seat.
 
@@ -25,16 +26,16 @@ class SeatedBot:
     copied, so that no other seat shares what it remembers.
 
     Args:
-        bot: The bot.
+        bot: The bot, or a name or a path as for `load_bot`.
         seat: The seat that it plays.
         seed: A seed for sampling, to use in place of the game's.
 
     Raises:
-        MexitrainError: If the bot is an object that cannot be copied.
+        MexitrainError: If the bot cannot be loaded, or is an object that cannot be copied.
     """
 
-    def __init__(self, bot: Bot, seat: int, seed: int | None = None) -> None:
-        self.bot, self.seat = as_bot(bot).for_a_seat(), check_integer("seat", seat, 0)
+    def __init__(self, bot: BotLike, seat: int, seed: int | None = None) -> None:
+        self.bot, self.seat = resolve(bot).for_a_seat(), check_integer("seat", seat, 0)
         self._seed = None if seed is None else check_seed(seed)
         self._is_reset = False
         self._memory: object = None

@@ -225,10 +225,17 @@ class Simulator:
 
     def __getstate__(self) -> dict[str, Any]:
         # A user's object is known by its address, which means nothing in a copy.
-        teachers = {key: kept for key, kept in self._teachers.items() if not isinstance(kept[0], SeatObjects)}
+        teachers = [
+            (key, kept) for key, kept in self._teachers.items() if not isinstance(kept[0], SeatObjects)
+        ]
+        # A deep copy renews a policy's key. Its plain text lets the original teach the copied games too.
+        teachers += [(str(key), kept) for key, kept in teachers]
         return {name: value for name, value in vars(self).items() if name != "_packed"} | {
             "_teachers": teachers
         }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _teachers=dict(state["_teachers"]))
 
     @functools.cached_property
     def _packed(self) -> tuple[Array, PackedBots, bool, bool]:
@@ -251,9 +258,11 @@ class Simulator:
     def _teachers_memory(self, teacher: Bot, games: Array) -> Any:
         """Return what a teacher remembers of these games. It is kept while any of its episodes goes on."""
         serials, key = self.episodes["serial"], teacher.identity
+        if isinstance(teacher, Chooser) and teacher.factory is not None:
+            key = id(teacher.factory)  # It made a new object for this call.
         if key not in self._teachers:
             has_one_seat = self.episodes["learner"][0] != EVERY_SEAT
-            is_opponent = any(player.identity == key for player in self._players)
+            is_opponent = any(player.identity == teacher.identity for player in self._players)
             if (memory := self._new_memory(teacher, int(has_one_seat and not is_opponent))) is None:
                 return None
             self._teachers = {key: kept for key, kept in self._teachers.items() if (kept[1] == serials).any()}

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from mexitrain_env import Bot, Game, Policy, Rules, load_bot
@@ -129,6 +130,10 @@ def test_a_temperature_is_given_by_keyword_or_after_the_name(tmp_path):
     assert (resolve(sampler).temperature, resolve(sampler, temperature=1.0).temperature) == (3, 1)
     assert names_code("my_bots:first:temperature=1") and not names_code("easy:temperature=1")
     assert load_bot(shutil.copy(FIXTURE, f"{tmp_path}/run:temperature=1")).temperature == 0
+    for name in ("easy", "easy:temperature=2"):
+        for temperature in (np.array([1, 2]), False, None):
+            with refused("easy: temperature must be a finite number"):
+                load_bot(name, temperature=temperature)
     with refused("is given another temperature too"):
         load_bot("easy:temperature=2", temperature=1)
 

@@ -215,3 +215,43 @@ def test_a_recurrent_file_keeps_its_state_as_an_opponent_and_as_a_teacher_named_
         scores = by_object.scores(loaded)
         assert same(scores, by_path.scores(path))
         assert same(by_path.step(scores.argmax(axis=1)), by_object.step(scores.argmax(axis=1)))
+
+
+def test_a_deep_copy_of_a_teacher_has_its_own_state():
+    envs, teacher = make_vec(4, **KEYWORDS), recurrent()
+    twin = copy.deepcopy(teacher)
+    envs.reset(seed=0)
+    envs.step(envs.scores(teacher).argmax(axis=1))
+    assert same(envs.scores(twin), envs.scores(recurrent()))
+    assert not same(envs.scores(twin), envs.scores(teacher))
+
+
+@both_copies
+def test_a_teacher_that_is_copied_with_its_env_keeps_its_state(duplicate):
+    envs, teacher = make_vec(4, **KEYWORDS), recurrent()
+    envs.reset(seed=0)
+    envs.step(envs.scores(teacher).argmax(axis=1))
+    copied_envs, copied_teacher = duplicate((envs, teacher))
+    assert same(copied_envs.scores(copied_teacher), envs.scores(teacher))
+
+
+def test_one_object_behind_several_factories_is_not_shown_several_hands():
+    shared = Counter()
+    env = make([lambda: shared, lambda: shared], **KEYWORDS)
+    env.reset(seed=0)
+    list(gym_steps(env))
+    assert not hasattr(shared, "seat")
+
+
+def test_a_class_that_teaches_keeps_one_object_for_the_episode():
+    by_class, by_object, teacher = make_vec(2, **KEYWORDS), make_vec(2, **KEYWORDS), Counter()
+    by_class.reset(seed=0), by_object.reset(seed=0)
+    for _ in range(6):
+        scores = by_class.scores(Counter)
+        assert same(scores, by_object.scores(teacher))
+        by_class.step(scores.argmax(axis=1)), by_object.step(scores.argmax(axis=1))
+
+
+def test_a_seated_bot_takes_a_name():
+    game = Game(RULES, 0)
+    assert SeatedBot("greedy", game.seat).choose(game) == load_bot("greedy").choose(game.view(game.seat))

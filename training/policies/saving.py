@@ -59,7 +59,7 @@ def save_rival(
     """Write a network as a file for `load_bot`, which plays it without torch.
 
     Nothing is written unless the file scores real positions as the network does. A file holds no
-    temperature: give that to `load_bot`.
+    temperature, so saving a policy that has one warns you to give it to `load_bot`.
 
     Args:
         network: What `as_policy` takes, or what it returned.
@@ -93,6 +93,12 @@ def save_rival(
             f"{network.name}: is a policy already. Give its observation, normalizer and state to as_policy"
         )
     write_network(network, path, chosen, rules)
+    if network.temperature:  # Refusing the policy could lose a network that has just been trained.
+        warnings.warn(
+            f"{path}: holds only the network, and plays its best move. To sample as {network.name} does, "
+            f"load it with temperature={network.temperature:g}",
+            stacklevel=2,
+        )
 
 
 def write_network(policy: TorchPolicy, path: PathLike, chosen: str, rules: Rules | None = None) -> str:

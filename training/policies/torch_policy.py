@@ -7,8 +7,7 @@ import copy
 import itertools
 import pickle
 import threading
-import uuid
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import cloudpickle
@@ -118,10 +117,6 @@ class TorchPolicy(NetworkPolicy):
         self.recorded_rules = rules
         self._tried: set[Layout] = set()
 
-    @property
-    def identity(self) -> Hashable:
-        return self.forward.identity
-
     def check_table(self, rules: Rules) -> None:
         """Refuse a table that it cannot read. A plain module does not say, so it is tried on a position."""
         super().check_table(rules)
@@ -156,12 +151,8 @@ class TorchPolicy(NetworkPolicy):
 class Forward:
     """The function of a `TorchPolicy`: it runs the module on NumPy arrays."""
 
-    def __init__(
-        self, module: nn.Module, statistics: Statistics | None, is_model: bool, identity: str | None = None
-    ) -> None:
+    def __init__(self, module: nn.Module, statistics: Statistics | None, is_model: bool) -> None:
         self.module, self.statistics, self.is_model = module, statistics, is_model
-        # A deep copy is another player, which must not share the original's recurrent state as a teacher.
-        self.identity = identity or uuid.uuid4().hex
 
     def __call__(self, observations: Array, masks: Array, state: Array | None = None) -> Any:
         if self.statistics is not None:
@@ -195,9 +186,7 @@ class Forward:
         # Sent as tensors, the weights would be shared with a worker, and would change as the learner trains.
         # Cloudpickle also carries a class that the worker cannot import, as SubprocVecEnv itself does.
         twin = copy.deepcopy(self)
-        return _from_snapshot, (
-            cloudpickle.dumps((twin.module, twin.statistics, twin.is_model, self.identity)),
-        )
+        return _from_snapshot, (cloudpickle.dumps((twin.module, twin.statistics, twin.is_model)),)
 
 
 def _from_snapshot(snapshot: bytes) -> Forward:

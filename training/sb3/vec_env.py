@@ -55,6 +55,8 @@ class MexicanTrainVecEnv(SingleAgentMixin, VecEnv):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
+        if "autoreset_mode" in keywords:
+            raise MexitrainError("an SB3 VecEnv always resets in the same step. Leave autoreset_mode out")
         config = EnvConfig.from_keywords(
             num_envs=num_envs,
             threads=threads,

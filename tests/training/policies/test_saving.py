@@ -133,3 +133,11 @@ def test_what_cannot_be_written_is_refused(monkeypatch):
         with refused(reason):
             save_rival(network, path, **{"rules": SMALL} | keywords)
     assert not list(Path().iterdir())
+
+
+def test_a_policy_that_samples_is_saved_and_says_how_to_get_its_temperature_back():
+    policy = as_policy(MoveScorer(), temperature=0.5)
+    with pytest.warns(UserWarning, match="load it with temperature=0.5"):
+        save_rival(policy, "mine.safetensors")
+    loaded = load_bot("mine.safetensors", temperature=0.5)
+    assert len({evaluate(one, rules=SMALL, matches=4).margin for one in (policy, loaded)}) == 1

@@ -187,3 +187,8 @@ def test_a_saved_model_records_its_rules_in_plain_json(tmp_path):
     record = {"rules": envs.rules.to_dict(), "observation": "basic"}
     assert data["observation_space"]["mexitrain"] == data["action_space"]["mexitrain"] == record
     MaskablePPO.load(tmp_path / "model.zip", MexicanTrainVecEnv(2, observation="basic"))
+
+
+def test_an_autoreset_mode_is_refused():
+    with refused("always resets in the same step"):
+        MexicanTrainVecEnv(2, autoreset_mode="NextStep")
