@@ -15,6 +15,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
+from ..bots.loading import BotLike
 from ..core.scoring import DOUBLE_BLANK_PENALTY
 from ..core.table import Array
 from ..encoding.layout import Layout
@@ -25,7 +26,6 @@ from ..game.checks import check_choice, check_integer, check_switch
 from ..game.game import Game, View
 from ..game.rules import RULE_KEYWORDS, Rules, rules_with
 from ..simulation.episodes import EPISODES
-from ..simulation.opponents import Opponent
 
 ON_ILLEGAL = ("raise", "substitute", "forfeit")
 RENDER_MODES = ("ansi", "rgb_array", "human")
@@ -49,8 +49,8 @@ class EnvConfig:
     on_illegal: str = "forfeit"
     render_mode: str | None = None
     # The first opponents. `OpponentPool` checks them, and `set_opponents` replaces them.
-    opponents: Opponent | Sequence[Opponent] | None = None
-    opponent_pool: Sequence[Opponent] | None = None
+    opponents: BotLike | Sequence[BotLike] | None = None
+    opponent_pool: Sequence[BotLike] | None = None
     weights: Sequence[float] | None = None
     seat: int | None = None
     num_envs: int = 1

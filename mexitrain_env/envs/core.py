@@ -20,7 +20,7 @@ from ..game.game import Game
 from ..simulation.buffers import BufferPool
 from ..simulation.kernels import NOOP, RESET, SET_STATE, first_refused
 from ..simulation.memory import check_memory
-from ..simulation.opponents import Opponent, OpponentPool
+from ..simulation.opponents import OpponentPool
 from ..simulation.simulator import BatchStep, Simulator
 from ..simulation.threads import check_threads
 from .config import EnvConfig, render_view, warn_of_no_render_mode
@@ -135,7 +135,7 @@ class EnvCore:
     # Starting episodes
 
     def set_opponents(
-        self, opponents: Opponent | Sequence[Opponent] | None, pool: Sequence[Opponent] | None, weights: Any
+        self, opponents: BotLike | Sequence[BotLike] | None, pool: Sequence[BotLike] | None, weights: Any
     ) -> None:
         """Replace the opponents from each game's next episode. It is safe at any time, from any thread."""
         if opponents is None and pool is None:

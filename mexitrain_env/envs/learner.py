@@ -16,7 +16,6 @@ from ..errors import MexitrainError
 from ..game.checks import check_action, check_integer
 from ..game.game import Game
 from ..game.rules import Rules
-from ..simulation.opponents import Opponent
 from .config import RENDER_MODES, EnvConfig, ResetOptions, check_replacement, resolve_rules
 from .core import EnvCore
 
@@ -82,8 +81,8 @@ class SingleAgentMixin:
 
     def set_opponents(
         self,
-        opponents: Opponent | Sequence[Opponent] | None = None,
-        opponent_pool: Sequence[Opponent] | None = None,
+        opponents: BotLike | Sequence[BotLike] | None = None,
+        opponent_pool: Sequence[BotLike] | None = None,
         weights: Sequence[float] | None = None,
     ) -> None:
         """Change the opponents. Each game keeps its present ones until its episode ends.
@@ -99,21 +98,21 @@ class SingleAgentMixin:
         self._core.set_opponents(opponents, opponent_pool, weights)
 
     @property
-    def opponents(self) -> Opponent | Sequence[Opponent] | None:
+    def opponents(self) -> BotLike | Sequence[BotLike] | None:
         """The opponents as they were last given. Assigning to this calls `set_opponents`."""
         return self._core.pool.opponents
 
     @opponents.setter
-    def opponents(self, opponents: Opponent | Sequence[Opponent]) -> None:
+    def opponents(self, opponents: BotLike | Sequence[BotLike]) -> None:
         self.set_opponents(opponents)
 
     @property
-    def opponent_pool(self) -> Sequence[Opponent] | None:
+    def opponent_pool(self) -> Sequence[BotLike] | None:
         """The pool as it was last given. Assigning to this calls `set_opponents`."""
         return self._core.pool.pool
 
     @opponent_pool.setter
-    def opponent_pool(self, pool: Sequence[Opponent]) -> None:
+    def opponent_pool(self, pool: Sequence[BotLike]) -> None:
         self.set_opponents(opponent_pool=pool)
 
     def _seeds_for_reset(self: Any, seed: Any) -> dict[int, int]:
@@ -177,8 +176,8 @@ class MexicanTrainEnv(SingleAgentMixin, gymnasium.Env):
         self,
         rules: Rules | Mapping[str, Any] | None = None,
         *,
-        opponents: Opponent | Sequence[Opponent] | None = None,
-        opponent_pool: Sequence[Opponent] | None = None,
+        opponents: BotLike | Sequence[BotLike] | None = None,
+        opponent_pool: Sequence[BotLike] | None = None,
         weights: Sequence[float] | None = None,
         seat: int | None = None,
         observation: str = "planner",

@@ -9,7 +9,7 @@ import numbers
 import os
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from ..errors import MexitrainError, shown
 from ..game.checks import check_integer
 from ..game.rules import Rules
 from .episodes import OPPONENT_PICKS, SEAT_PICK, bot_seed
-
-Opponent: TypeAlias = BotLike
 
 CALLER = 0  # The agent's index in every PackedBots.
 ANY_SEAT = -1
@@ -50,8 +48,8 @@ class OpponentPool:
     def __init__(
         self,
         rules: Rules,
-        opponents: Opponent | Sequence[Opponent] | None,
-        pool: Sequence[Opponent] | None,
+        opponents: BotLike | Sequence[BotLike] | None,
+        pool: Sequence[BotLike] | None,
         weights: Any,
         seat: int | None,
     ) -> None:

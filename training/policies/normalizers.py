@@ -59,6 +59,7 @@ class TrainingInputs(NamedTuple):
             statistics: What it would be played with.
             was_given: Whether there was a wrapper. One that scales only rewards has no statistics.
         """
+        self.refuse_new_wrapper(name, layout, statistics)
         if self.last is None:
             was_scaled = statistics is not None or (self.may_be_scaled and not was_given)
         else:
@@ -67,7 +68,8 @@ class TrainingInputs(NamedTuple):
             raise MexitrainError(
                 f"{name}: was trained on normalized observations, and cannot play without their statistics. "
                 "Give its VecNormalize or NormalizeObservation wrapper as normalizer=, or that wrapper's "
-                f"pickle as --normalizer. If other wrappers changed its observations, {_USE_A_POLICY}"
+                "pickle as --normalizer. `mexitrain export` takes that too, and its file plays anywhere. "
+                f"If other wrappers changed its observations, {_USE_A_POLICY}"
             )
         if statistics is not None and not was_scaled:
             raise MexitrainError(
@@ -76,6 +78,15 @@ class TrainingInputs(NamedTuple):
         if statistics and statistics.from_sb3 and not _looks_raw(self.original, layout):
             raise MexitrainError(
                 f"{name}: had its observations changed by other wrappers before VecNormalize: {_USE_A_POLICY}"
+            )
+
+    def refuse_new_wrapper(self, name: str, layout: Layout, statistics: Statistics | None) -> None:
+        """Refuse a wrapper that has seen nothing, in place of the one that the model was trained under."""
+        was_scaled = self.original is not None if self.last is None else not _looks_raw(self.last, layout)
+        if was_scaled and statistics is not None and not statistics.running.mean.any():
+            raise MexitrainError(
+                f"{name}: was trained on normalized observations, but this wrapper is new and has no "
+                "statistics. Restore the one from training, as with VecNormalize.load(path, envs)"
             )
 
 

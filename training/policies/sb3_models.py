@@ -86,11 +86,12 @@ def training_env(model: Any, normalizer: Any, name: str) -> tuple[Rules | None, 
     source = own if normalizer is None else normalizer
     statistics = None if source is None else statistics_of(source, layout)
     is_unbounded = not model.observation_space.is_bounded()
-    if statistics and source is own and not is_unbounded:
-        return rules, layout, statistics  # Its network is being fed by this very wrapper, and by no other.
     last, original = (getattr(model, f"_last_{kind}", None) for kind in ("obs", "original_obs"))
+    inputs = TrainingInputs(last, original, original is not None or is_unbounded)
+    if statistics and source is own and not is_unbounded:
+        inputs.refuse_new_wrapper(name, layout, statistics)
+        return rules, layout, statistics  # Its network is being fed by this very wrapper, and by no other.
     # The model's own VecNormalize says nothing about a NormalizeObservation inside it.
     was_given = normalizer is not None or (own is not None and not is_unbounded)
-    inputs = TrainingInputs(last, original, original is not None or is_unbounded)
     inputs.check(name, layout, statistics, was_given=was_given)
     return rules, layout, statistics

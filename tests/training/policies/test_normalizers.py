@@ -17,6 +17,7 @@ from mexitrain_env import load_bot
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.policies import as_policy, save_rival
 from mexitrain_training.policies.normalizers import statistics_of
+from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 from tests.game.fuzzing import damage, fuzz
 from tests.game.probes import refused
 from tests.training.sb3.test_zip_file import Contrary, Trap
@@ -211,3 +212,20 @@ def test_fuzzing_the_reader(train):
             assert statistics.now().mean.shape == (statistics.layout.size,)
 
     fuzz(read_statistics, 100)
+
+
+def test_a_new_wrapper_does_not_stand_in_for_the_statistics_from_training():
+    def new_wrapper():
+        return VecNormalize(MexicanTrainVecEnv(2, rules=SMALL))
+
+    model = MaskablePPO("MlpPolicy", new_wrapper(), n_steps=8, batch_size=8, n_epochs=1, seed=0)
+    live = as_policy(model)  # It has not been trained yet, so its wrapper is rightly new.
+    model.learn(16).save("model")
+    assert moves_of(live) == moves_of(load_bot("model", normalizer=model.get_env()))
+    for call in (
+        lambda: load_bot("model", normalizer=new_wrapper()),
+        lambda: as_policy(model, normalizer=new_wrapper()),
+        lambda: as_policy(MaskablePPO.load("model", new_wrapper())),
+    ):
+        with refused("this wrapper is new and has no statistics"):
+            call()
