@@ -31,6 +31,7 @@ def bare(view):
     return View.from_dict(view.to_dict())
 
 
+@pytest.mark.slow
 @examples(25)
 @given(any_rules(sets=[6, 9, 12]), seeds)
 def test_a_sampled_game_looks_the_same_with_or_without_a_history(rules, seed):

@@ -28,7 +28,8 @@ def check_resample(game, seat, seed):
 @examples(25)
 @given(any_rules(), seeds)
 def test_a_resampled_game_looks_the_same_and_its_record_replays(rules, seed):
-    for game in itertools.islice(random_play(Game(rules, seed), seed), seed % 29, None, 29):
+    stride, game = min(29, rules.set_size // 3), Game(rules, seed)
+    for _ in itertools.islice(random_play(game, seed), seed % stride, None, stride):
         twin = check_resample(game, seed % rules.players, seed)
         # A replay refuses any draw or pass by a seat that had a play.
         replayed = Game.from_record(twin.to_record())

@@ -66,6 +66,7 @@ def test_a_tiny_set(cli):
     assert Game.load(SAVED).over
 
 
+@pytest.mark.slow
 def test_the_printed_command_resumes_the_same_match(cli):
     cli(*SMALL, "--seat", 1, "--save", "whole.json", typed=TO_THE_END)
     output = cli(*SMALL, "--seat", 1, "--save", "mi año/a.json", typed=[*["1"] * 9, "quit"])

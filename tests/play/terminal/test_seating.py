@@ -129,6 +129,7 @@ def test_a_rival_that_fails_stops_the_game_and_loses_none_of_it(cli, own_bots, b
     assert "now goes to 'easy'" in cli("play", "--resume", SAVED, "--against", "easy")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "opponents",
     [
