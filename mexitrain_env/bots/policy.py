@@ -209,8 +209,8 @@ class RecurrentStates:
         states = np.empty((len(games), *self._initial.shape), self._initial.dtype)
         # As rows of bytes, so that one kernel serves every shape and type.
         arrays = self._initial, self._before, self._after, states
-        rows = (array.reshape(-1, self._initial.size).view(np.uint8) for array in arrays)
-        _read_states(*rows, self._clocks, self._each_round, games, seats, clocks)
+        initial, before, after, rows = (one.reshape(-1, self._initial.size).view(np.uint8) for one in arrays)
+        _read_states(initial, before, after, rows, self._clocks, self._each_round, games, seats, clocks)
         return states
 
     def write(self, games: Array, seats: Array, states: Array) -> None:
