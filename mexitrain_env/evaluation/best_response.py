@@ -30,7 +30,7 @@ from ..game.state import InfoState
 
 MAX_PIP, MAX_DEALS = 3, 100_000
 
-_BATCH = 4096
+_DEALS_AT_ONCE, _BATCH = 12_000, 4096
 
 
 def exploitability(bot: BotLike, rules: Rules, *, trust: bool = False, normalizer: Any = None) -> float:
@@ -43,7 +43,7 @@ def exploitability(bot: BotLike, rules: Rules, *, trust: bool = False, normalize
     Args:
         bot: Anything that `evaluate` takes.
         rules: Two players, one round, a double-2 or double-3 set, and at most 100,000 distinct deals, such
-            as `Rules(players=2, max_pip=3, hand_size=3, rounds=1)`.
+            as `Rules(players=2, max_pip=3, hand_size=3, rounds=1)`. `knock` needs a double-2 set.
         trust: Whether a zip may run the code inside it.
         normalizer: The observation statistics that the bot's zip was trained with, as for `load_bot`.
 
@@ -63,7 +63,13 @@ def exploitability(bot: BotLike, rules: Rules, *, trust: bool = False, normalize
         )
     player = resolve(bot, trust, normalizer)
     player.check_table(rules)
-    return sum(_best_response_value(player.for_a_seat(), rules, seat) for seat in range(2)) / 2
+    player, deals = player.for_a_seat(), _deal_all(rules)
+    # The responder's starting hands are separate problems, so solving a few at a time bounds the memory.
+    parts, total = math.ceil(len(deals.reach) / _DEALS_AT_ONCE), 0.0
+    for responder, part in itertools.product(range(2), range(parts)):
+        roots = deals.take(np.flatnonzero(deals.infostates[:, responder] % parts == part))
+        total += _best_response_value(player, rules, responder, roots)
+    return total / 2
 
 
 def why_not_exact(rules: Rules) -> str | None:
@@ -74,6 +80,8 @@ def why_not_exact(rules: Rules) -> str | None:
         return (
             f"exact exploitability needs a double-2 or double-3 set, and double-{rules.max_pip} is too large"
         )
+    if rules.knock and rules.max_pip > 2:
+        return "exact exploitability needs a double-2 set under the knock rule, which multiplies the tree"
     if (deals := deal_count(rules)) > MAX_DEALS:
         return f"exact exploitability allows {MAX_DEALS:,} deals, and hands this small give {deals:,}"
     return None
@@ -112,8 +120,9 @@ class _Layer(NamedTuple):
     payoffs: Array  # the reach-weighted margin of its nodes at which the round has ended
 
 
-def _best_response_value(bot: Bot, rules: Rules, responder: int) -> float:
-    nodes, layers = _deal_all(rules), []
+def _best_response_value(bot: Bot, rules: Rules, responder: int, nodes: _Nodes) -> float:
+    """Return the reach-weighted margin that a best response gets from some roots of the tree."""
+    layers = []
     while len(nodes.reach):
         chances = _legal_actions(nodes, rules).astype(np.float64)
         _ask_bot(bot, rules, 1 - responder, nodes, chances)
