@@ -69,7 +69,7 @@ def exploitability(bot: BotLike, rules: Rules, *, trust: bool = False, normalize
     for responder, part in itertools.product(range(2), range(parts)):
         roots = deals.take(np.flatnonzero(deals.infostates[:, responder] % parts == part))
         total += _best_response_value(player, rules, responder, roots)
-    return total / 2
+    return max(0.0, total / 2)  # Rounding can leave an equilibrium just below 0.
 
 
 def why_not_exact(rules: Rules) -> str | None:
