@@ -224,7 +224,7 @@ def test_with_trust_a_users_bot_plays_wherever_python_can(own_bot, tmp_path):
 @pytest.mark.parametrize("recipe", ["selfplay", "quick"])
 def test_a_preset_is_stored_as_its_rules_and_resumes_by_either_spelling(recipe, tmp_path):
     assert train(recipe, tmp_path, "rules.tabletop=true", "steps=1").exit_code == 0
-    assert load_bot(tmp_path).trained_for == Rules.tabletop(rounds=2)
+    assert load_bot(tmp_path).recorded_rules == Rules.tabletop(rounds=2)
     assert train(tmp_path / "config.toml", tmp_path, "steps=1000", "--resume").exit_code == 0
     assert train(recipe, tmp_path, "rules.tabletop=true", "steps=1", "--resume").exit_code == 0
     assert "cannot resume: rules." in train(recipe, tmp_path, "--resume").stderr
