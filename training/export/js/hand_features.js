@@ -1,4 +1,4 @@
-// Move features about the mover's own hand and chain. Mirrors encoding/hand_features.py.
+// Move features about the mover's own hand and chain. Mirrors part of encoding/features.py.
 
 import { leadingRival, unseenWith } from "./beliefs.js";
 import { PATIENT, TILE_WORTH, chainTiles, findChain } from "./chain.js";

@@ -1,4 +1,4 @@
-// Move features about the rivals and the state of the table. Mirrors encoding/table_features.py.
+// Move features about the rivals and the state of the table. Mirrors part of encoding/features.py.
 
 import { holdsOneOf, leadingRival, placesFor, sparesOneOf, unseenWith } from "./beliefs.js";
 import { handUnit, sharedTrains, tileUnit } from "./hand_features.js";
