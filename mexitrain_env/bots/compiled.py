@@ -178,7 +178,6 @@ class CompiledBot(Bot):
         self._is_random = model is None and name == "random-v1"
         self._reads_history = bool(model and model.observation and OBSERVERS[model.observation].reads_history)
         if model is not None:
-            self.trained_for = model.rules
             self.score_meaning = "The network's logits: it prefers a move with a higher one."
 
     @property
