@@ -204,9 +204,16 @@ def write_flags(mask: int, count: int, out: Array, at: int) -> int:
     if count <= _LANES and at + _LANES <= len(out):
         _store_flags(mask, out, at)
     else:
-        for bit in range(count):
-            out[at + bit] = mask >> bit & 1
+        _write_flags_singly(mask, count, out, at)
     return at + count
+
+
+@kernel
+def _write_flags_singly(mask: int, count: int, out: Array, at: int) -> None:
+    """Kept apart, because a copy of this loop in every caller would be slow to compile."""
+    flags = out[at:]
+    for bit in range(count):
+        flags[bit] = mask >> bit & 1
 
 
 @inline_kernel
@@ -225,13 +232,17 @@ def write_triangle(masks: Array, rows: int, out: Array, at: int) -> int:
 @inline_kernel
 def write_shortfalls(amounts: Array, count: int, whole: int, out: Array, at: int) -> int:
     """Write by what share of `whole` each int8 amount falls short of it, and return where they end."""
-    divisor = np.float32(max(whole, 1))
     if count <= _LANES <= len(amounts) and at + _LANES <= len(out):
-        _store_shortfalls(amounts, np.float32(whole), divisor, out, at)
+        _store_shortfalls(amounts, np.float32(whole), np.float32(max(whole, 1)), out, at)
     else:
-        for index in range(count):
-            out[at + index] = np.float32(max(whole - amounts[index], 0)) / divisor
+        _write_shortfalls_singly(amounts, count, whole, out[at:])
     return at + count
+
+
+@kernel
+def _write_shortfalls_singly(amounts: Array, count: int, whole: int, out: Array) -> None:
+    for index in range(count):
+        out[index] = np.float32(max(whole - amounts[index], 0)) / np.float32(max(whole, 1))
 
 
 def _lanes_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int = _LANES) -> Any:

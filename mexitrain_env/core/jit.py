@@ -27,6 +27,7 @@ Types = tuple[Any, ...]
 _OPTIONS = {
     "_nrt": False,  # No reference counting, which would cost more than most rules do.
     "error_model": "numpy",
+    "no_rewrites": True,  # Numba's rewrites serve array expressions, and only slow down compiling here.
     "fastmath": False,  # Unless they are given, Numba copies these two from the first caller.
     "forceinline": False,
 }
@@ -83,7 +84,7 @@ class Kernel(functools.partial[Any]):
     def __repr__(self) -> str:
         return f"<kernel {self.__qualname__}>"
 
-    def __reduce__(self) -> str:  # type: ignore[override]
+    def __reduce__(self) -> str:
         return self.__qualname__
 
     def callback(self, signature: Any) -> Any:

@@ -125,7 +125,7 @@ def is_legal(table: Record, hand: Array, move: int) -> bool:
     return near == table.ends[train] and has(playable_ends(table, hand, trains, train), far_of(move))
 
 
-@kernel
+@inline_kernel
 def legal_moves(table: Record, hand: Array, moves: Array) -> int:
     """Write the mover's legal moves, in the order of their action numbers, and return how many."""
     trains = usable_trains(table)

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .jit import kernel
+from .jit import inline_kernel, kernel
 
 # Numba gives records attributes that NumPy's own types do not have.
 Record: TypeAlias = Any
@@ -147,7 +147,7 @@ def remove_tile(tiles: Array, a: int, b: int) -> None:
     tiles[b] &= ~(1 << a)
 
 
-@kernel
+@inline_kernel
 def copy_tiles(table: Record, source: Array, target: Array) -> None:
     """Copy a set of tiles that is stored as a hand is."""
     for number in range(table.max_pip + 1):

@@ -23,9 +23,9 @@ BELIEFS = np.dtype(
 _SPARES_A_DECLINED_NUMBER = 0.15
 _SPARES_A_NUMBER = 0.5
 
-# [n, k]: the ways to put k tiles in n places, n (n - 1) ... (n - k + 1).
-_WAYS = np.ones((MAX_TILES + 1, MAX_NUMBERS + 1))
-_WAYS[:, 1:] = np.subtract.outer(np.arange(MAX_TILES + 1.0), np.arange(MAX_NUMBERS)).cumprod(axis=1)
+# [k, n]: the ways to put k tiles in n places, n (n - 1) ... (n - k + 1).
+_WAYS = np.ones((MAX_NUMBERS + 1, MAX_TILES + 1))
+_WAYS[1:] = (np.arange(MAX_TILES + 1.0) - np.arange(MAX_NUMBERS)[:, None]).cumprod(axis=0)
 
 
 @kernel
@@ -59,7 +59,7 @@ def chance_of_none(unseen: int, places: int, of_these: int) -> float:
     """Return the chance that `unseen` tiles, spread at random over `places`, all miss `of_these` places."""
     if unseen > places - of_these:
         return 0.0 if of_these else 1.0
-    return _WAYS[places - of_these, unseen] / _WAYS[places, unseen]
+    return _WAYS[unseen, places - of_these] / _WAYS[unseen, places]
 
 
 @inline_kernel
@@ -87,20 +87,21 @@ def estimate_holders(table: Record, numbers: int, beliefs: Record) -> None:
 
 
 @inline_kernel
-def holds_one_of(beliefs: Record, rival: int, numbers: int) -> float:
-    """Return the chance that an opponent holds any of these numbers, taken as independent."""
-    lacks = 1.0
+def chances_to_reply(beliefs: Record, rival: int, own_end: int, elsewhere: int) -> tuple[float, float]:
+    """Return the chance that an opponent can play, and a rough chance that it can shed a spare tile.
+
+    `own_end` and `elsewhere` are masks of the numbers that it may play on, which are taken as independent.
+    """
+    lacks, keeps, numbers = 1.0, 1.0, own_end | elsewhere
     while numbers:
-        lacks *= 1 - beliefs.holds[rival, lowest_bit(numbers)]
+        number = lowest_bit(numbers)
         numbers &= numbers - 1
-    return 1 - lacks
+        lacks *= 1 - beliefs.holds[rival, number]
+        keeps *= max(beliefs.keeps[rival, number], 1.0 - has(elsewhere, number))  # 1 for its own end alone
+    return 1 - lacks, 1 - keeps
 
 
 @inline_kernel
-def spares_one_of(beliefs: Record, rival: int, numbers: int) -> float:
-    """Return a rough chance that an opponent would gladly play on any of these numbers."""
-    lacks = 1.0
-    while numbers:
-        lacks *= beliefs.keeps[rival, lowest_bit(numbers)]
-        numbers &= numbers - 1
-    return 1 - lacks
+def gladly_plays(beliefs: Record, rival: int, number: int) -> float:
+    """Return a rough chance that an opponent would gladly play on a number."""
+    return 1 - beliefs.keeps[rival, number]

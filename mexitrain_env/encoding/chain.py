@@ -115,6 +115,11 @@ def find_spares(table: Record, hand: Array, chain: Record, spares: Array) -> Non
 # hand with more tiles than this mean nothing, so such a hand goes to `find_chain`.
 MASK_BITS = 62
 
+# One integer sums a chain's value above these low bits, and its plain worth in them.
+_WORTH_BITS = 16
+_WORTH = (1 << _WORTH_BITS) - 1
+_A_TURN = 1 << _WORTH_BITS
+
 # Fields that serve as indexes are unsigned, here and in TREE, so that Numba need not test their sign.
 TILE_LIST = np.dtype(
     [
@@ -124,49 +129,64 @@ TILE_LIST = np.dtype(
         ("doubles", "i8"),  # the mask of its doubles
         ("numbers_doubled", "i8"),  # one bit for the number of each double
         ("showing", "i8", (MAX_NUMBERS,)),  # for each number, the mask of the tiles that show it
-        # A tile's two numbers, and their two masks, joined by xor. Given one end, that yields the other.
-        ("mask_crossings", "i8", (MASK_BITS,)),
-        ("crossings", "u1", (MAX_TILES,)),
-        ("highs", "u1", (MAX_TILES,)),
-        ("lows", "u1", (MAX_TILES,)),
-        ("scores", "i1", (MAX_TILES,)),
+        # The rest have an entry for each place. Those of a huge hand share the last one.
+        ("worths", "i8", (MASK_BITS + 1,)),
+        ("delays", "i8", (MASK_BITS + 1,)),  # _A_TURN, or 0 for a double
+        (
+            "alternatives",
+            "i8",
+            (MASK_BITS + 1,),
+        ),  # the mask of the tiles to try after it; none after a double
+        # A tile's two masks, and its two numbers, joined by xor. Given one end, that yields the other.
+        ("mask_crossings", "i8", (MASK_BITS + 1,)),
+        ("crossings", "u1", (MASK_BITS + 1,)),
+        ("highs", "u1", (MASK_BITS + 1,)),
     ],
     align=True,
 )
 
-_HIGHS, _LOWS = (numbers.astype(np.uint8) for numbers in np.tril_indices(MAX_NUMBERS))
+_HIGHS, _LOWS = (numbers.astype(np.uint8) for numbers in np.tril_indices(MAX_NUMBERS, -1))
 
 
 @inline_kernel
 def list_tiles(table: Record, hand: Array, listed: Record) -> None:
-    """Fill a TILE_LIST record with a hand's tiles, in the order 0-0, 1-0, 1-1, 2-0, ..."""
+    """Fill a TILE_LIST record with a hand's tiles, in the order 1-0, 2-0, 2-1, ... and then its doubles."""
     for number in range(MAX_NUMBERS):
         listed.showing[number] = 0
-    count, pips, doubles, numbers_doubled = 0, 0, 0, 0
+    count, pips, doubled = 0, 0, 0
     first, width, held = 0, 0, 0
     for number in range(table.max_pip + 1):
         # The processor mispredicts the end of each loop below, so as many numbers as fit share one loop.
-        held |= (hand[number] & (2 << number) - 1) << width
-        numbers_doubled |= hand[number] & 1 << number
-        width += number + 1
-        if number < table.max_pip and width + MAX_NUMBERS <= 63:
+        held |= (hand[number] & (1 << number) - 1) << width
+        doubled |= hand[number] & 1 << number
+        width += number
+        if number < table.max_pip and width + number < 63:
             continue
+        highs, lows = _HIGHS[first:], _LOWS[first:]
         while held:
-            high, low = _HIGHS[first + lowest_bit(held)], _LOWS[first + lowest_bit(held)]
-            held &= held - 1
-            score, bit = tile_score(table, high, low), 1 << min(count, MASK_BITS)
-            listed.highs[count], listed.lows[count] = high, low
-            listed.crossings[count], listed.scores[count] = high ^ low, score
-            listed.showing[high] |= bit
-            listed.showing[low] |= bit
-            count, pips, doubles = count + 1, pips + score, doubles | bit * (high == low)
+            pips += _list_tile(table, highs[lowest_bit(held)], lows[lowest_bit(held)], count, listed)
+            count, held = count + 1, held & held - 1
         first, width = first + width, 0
+    others, listed.numbers_doubled = min(count, MASK_BITS), doubled
+    while doubled:
+        pips += _list_tile(table, lowest_bit(doubled), lowest_bit(doubled), count, listed)
+        count, doubled = count + 1, doubled & doubled - 1
     for place in range(min(count, MASK_BITS)):
-        listed.mask_crossings[place] = (
-            listed.showing[listed.highs[place]] ^ listed.showing[listed.lows[place]]
-        )
-    listed.count, listed.pips, listed.doubles, listed.numbers_doubled = count, pips, doubles, numbers_doubled
-    listed.all = (1 << min(count, MASK_BITS)) - 1
+        high = listed.highs[place]
+        listed.mask_crossings[place] = listed.showing[high] ^ listed.showing[high ^ listed.crossings[place]]
+    listed.count, listed.pips, listed.all = count, pips, (1 << min(count, MASK_BITS)) - 1
+    listed.doubles = listed.all >> others << others
+
+
+@inline_kernel
+def _list_tile(table: Record, high: int, low: int, place: int, listed: Record) -> int:
+    """Put a tile in its place in the list, and return its score."""
+    score, at = tile_score(table, high, low), np.uint8(min(place, MASK_BITS))
+    listed.highs[at], listed.crossings[at], listed.worths[at] = high, high ^ low, TILE_WORTH + score
+    listed.delays[at], listed.alternatives[at] = (0, 0) if high == low else (_A_TURN, (1 << at) - 1)
+    listed.showing[high] |= 1 << at
+    listed.showing[low] |= 1 << at
+    return score
 
 
 @kernel
@@ -177,10 +197,6 @@ def mask_of(listed: Record, near: int, far: int) -> int:
 
 ROOT, _STEPS = 0, SEARCH_BUDGET + 1
 
-# A step's sum holds its chain's value above these low bits, and the chain's plain worth in them.
-_WORTH_BITS = 16
-_WORTH = (1 << _WORTH_BITS) - 1
-
 # The steps of a search, in depth-first order. Each step stands for the chain that leads to it.
 TREE = np.dtype(
     [
@@ -189,10 +205,11 @@ TREE = np.dtype(
         ("left", "i8", (_STEPS,)),  # the mask of the tiles still in hand
         ("untried", "i8", (_STEPS,)),  # the mask of the tiles still to try next
         ("sums", "i8", (_STEPS,)),
+        ("other_sums", "i8", (2, _STEPS)),  # see `weigh_again`
+        ("weights", "i4", (_STEPS,)),  # what the next tile's worth is multiplied by, for the sum
         ("before", "u2", (_STEPS,)),  # the step that led here
         ("forks", "u2", (_STEPS,)),  # the latest step on the way here with a tile still to try, or ROOT
         ("numbers", "u1", (_STEPS,)),  # the open end
-        ("turns", "i1", (_STEPS,)),  # the turn in which the next tile would be laid
     ],
     align=True,
 )
@@ -212,28 +229,32 @@ def grow_tree(listed: Record, left: int, number: int, tree: Record) -> int:
         The step of the best chain.
     """
     here = fork = np.uint16(ROOT)
-    total, turn, best, showing, doubles = 0, 0, 0, listed.showing[number], listed.doubles
+    total, weight, best, showing = 0, PATIENT * _A_TURN + 1, 0, listed.showing[number]
     tree.whole, tree.untried[ROOT] = False, 0
     for step in range(_STEPS):
-        tree.left[step], tree.sums[step], tree.turns[step], tree.numbers[step] = left, total, turn, number
+        tree.left[step], tree.sums[step], tree.weights[step], tree.numbers[step] = left, total, weight, number
         tree.before[step], tree.forks[step], here = here, fork, np.uint16(step)
-        fitting = showing & left
-        untried = fitting & doubles if fitting & doubles else fitting
+        untried = showing & left
         if not untried:
             tree.steps, best = step + 1, max(best, (total | _WORTH) - step)
             here, untried = fork, tree.untried[fork]
             if not untried:
                 tree.whole = True
                 break
-            left, total, turn, number = tree.left[here], tree.sums[here], tree.turns[here], tree.numbers[here]
-            fork, showing = tree.forks[here], listed.showing[tree.numbers[here]]
-        place = highest_bit(untried)
-        untried, left = untried ^ 1 << place, left ^ 1 << place
+            left, total, weight = tree.left[here], tree.sums[here], tree.weights[here]
+            fork, number, showing = tree.forks[here], tree.numbers[here], listed.showing[tree.numbers[here]]
+        place = highest_bit(untried)  # Doubles are listed last, so one that fits is taken first.
+        untried, left = untried & listed.alternatives[place], left ^ 1 << place
         tree.untried[here], fork = untried, here if untried else fork
-        total += (TILE_WORTH + listed.scores[place]) * ((PATIENT - turn << _WORTH_BITS) + 1)
-        turn += listed.crossings[place] != 0
+        total, weight = total + listed.worths[place] * weight, weight - listed.delays[place]
         number, showing = number ^ listed.crossings[place], showing ^ listed.mask_crossings[place]
     return ~best & _WORTH
+
+
+@kernel
+def _turn_after(tree: Record, step: int) -> int:
+    """Return the turn, counted from 0, in which the tile after a step would be laid."""
+    return PATIENT - (tree.weights[step] >> _WORTH_BITS)
 
 
 @kernel
@@ -249,32 +270,36 @@ def branch_of(tree: Record, laid: int) -> tuple[int, int]:
 
 
 @inline_kernel
-def best_step(tree: Record, first: int, stop: int, unused: int) -> int:
+def best_step(tree: Record, sums: Array, first: int, stop: int, unused: int) -> int:
     """Return the best step of the whole tree, or of one branch, whose chain avoids the `unused` tiles."""
-    sums, left = tree.sums[first:stop], tree.left[first:stop]
+    candidates, left = sums[first:stop], tree.left[first:stop]
     sooner = 0 if first == ROOT else _WORTH  # After the first turn, each tile counts once more.
     best = 0
-    for step in range(len(sums)):
-        value = sums[step] + ((sums[step] & sooner) << _WORTH_BITS)
+    for step in range(len(candidates)):
+        value = candidates[step] + ((candidates[step] & sooner) << _WORTH_BITS)
         best = max(best, (value | _WORTH) - step if left[step] & unused == unused else 0)
     return first + (~best & _WORTH)
 
 
 @kernel
-def best_at_horizon(
-    tree: Record, first: int, stop: int, unused: int, per_tile: int, horizon: int
-) -> tuple[int, int]:
-    """Choose as `best_step` does, by the weights of `find_chain`. Return the chain's value and length."""
-    values = stack_array(_STEPS, np.int64)
-    values[first], best = 0, _WORTH - first
-    horizon += tree.turns[first]
-    for step in range(np.uint16(first + 1), np.uint16(stop)):
+def weigh_again(tree: Record, per_tile: int, horizon: int) -> None:
+    """Value every chain by other weights, as in `find_chain`: from now, and from after the first turn."""
+    now, later = tree.other_sums[0], tree.other_sums[1]
+    now[ROOT], later[ROOT] = 0, 0
+    for step in range(1, tree.steps):
         before = tree.before[step]
-        worth = (tree.sums[step] - tree.sums[before] & _WORTH) + per_tile - TILE_WORTH
-        values[step] = values[before] + worth * max(horizon - tree.turns[before], 1)
-        ranked = (values[step] << _WORTH_BITS | _WORTH) - np.int64(step)
-        best = max(best, ranked if tree.left[step] & unused == unused else 0)
-    return best >> _WORTH_BITS, count_bits(tree.left[first] ^ tree.left[~best & _WORTH])
+        worth = (tree.sums[step] - tree.sums[before] & _WORTH) + per_tile - TILE_WORTH << _WORTH_BITS
+        turns_left = horizon - _turn_after(tree, before)
+        now[step] = now[before] + worth * max(turns_left, 1)
+        later[step] = later[before] + worth * max(turns_left + 1, 1)
+
+
+@inline_kernel
+def best_by_other_weights(tree: Record, first: int, stop: int, unused: int) -> tuple[int, int]:
+    """Choose as `best_step` does, by the values of `weigh_again`. Return the chain's value and length."""
+    sums = tree.other_sums[_turn_after(tree, first)]
+    last = best_step(tree, sums, first, stop, unused)
+    return sums[last] - sums[first] >> _WORTH_BITS, count_bits(tree.left[first] ^ tree.left[last])
 
 
 @kernel
@@ -282,7 +307,7 @@ def measure_chain(tree: Record, first: int, last: int) -> tuple[int, int, int]:
     """Return the value, tiles and pips of the chain that leads from one step to a later one."""
     tiles, sums = count_bits(tree.left[first] ^ tree.left[last]), tree.sums[last] - tree.sums[first]
     worth = sums & _WORTH
-    return (sums >> _WORTH_BITS) + tree.turns[first] * worth, tiles, worth - TILE_WORTH * tiles
+    return (sums >> _WORTH_BITS) + _turn_after(tree, first) * worth, tiles, worth - TILE_WORTH * tiles
 
 
 @inline_kernel
@@ -290,8 +315,8 @@ def read_chain(tree: Record, first: int, last: int, chain: Record, spares: Array
     """Fill a CHAIN record with the chain from one step to a later one, and take its tiles out of `spares`."""
     chain.value, chain.tiles, chain.pips = measure_chain(tree, first, last)
     step = np.uint16(last)
-    ends_in_double = (last != first) & (tree.turns[step] == tree.turns[tree.before[step]])
-    chain.turns = tree.turns[step] - tree.turns[first] + ends_in_double
+    ends_in_double = (last != first) & (tree.weights[step] == tree.weights[tree.before[step]])
+    chain.turns = _turn_after(tree, step) - _turn_after(tree, first) + ends_in_double
     far = tree.numbers[step]
     for place in range(chain.tiles, 0, -1):
         step = tree.before[step]

@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..core.intrinsics import as_record, count_bits, fetch_some, highest_bit, lowest_bit, stack_array
@@ -23,6 +25,7 @@ from ..core.table import (
     KNOCK,
     KNOCKING,
     MAX_MOVES,
+    MAX_NUMBERS,
     MEXICAN,
     NO_TRAIN,
     Array,
@@ -39,13 +42,14 @@ from ..core.table import (
 from ..core.turn import in_opening_chain
 from .beliefs import (
     BELIEFS,
+    chances_to_reply,
     count_unseen,
     estimate_holders,
-    holds_one_of,
+    gladly_plays,
     places_for,
-    spares_one_of,
     unseen_with,
 )
+from .chain import weigh_again
 from .feature_names import FEATURE_COUNT, FEATURE_LIMIT, FEATURE_ROW
 from .lookahead import (
     OUTLOOK,
@@ -67,6 +71,9 @@ _TURNS_OF_GRACE = 3
 # The hand size that is written when the table has no opponent of some kind.
 _NO_SUCH_RIVAL = 16
 
+# How hard a tile is to get rid of, by how many unseen tiles could open a train for it.
+_RARITY = 4 / (4 + np.arange(2 * MAX_NUMBERS))
+
 
 @inline_kernel
 def describe_moves(table: Record, hand: Array, moves: Array, rows: Array) -> None:
@@ -85,17 +92,22 @@ def describe_moves_fetching(table: Record, hand: Array, moves: Array, rows: Arra
     estimate_holders(table, _ends_in_reach(table, hand), beliefs)
     at = fetch_some(output, at)
     now, leader = outlook.now, beliefs.leader
+    horizon = table.hand_sizes[leader] + _TURNS_OF_GRACE
+    if outlook.tree.whole:
+        weigh_again(outlook.tree, _HURRIED_TILE_WORTH, horizon - 1)
     situation = stack_array(FEATURE_COUNT, np.float32)
     for column in range(FEATURE_COUNT):
         situation[column] = 0
     write_situation_features(table, hand, outlook.listed.pips, beliefs, as_record(situation, FEATURE_ROW))
 
     hurried, most_hurried = stack_array(MAX_MOVES, np.float64), 0.0
+    # A local row cannot overlap the table, so LLVM need not read the table again after each feature.
+    floats = stack_array(FEATURE_COUNT, np.float32)
+    row = as_record(floats, FEATURE_ROW)
     for index in range(len(moves)):
-        move, floats = moves[index], rows[index * FEATURE_COUNT :]
+        move, finished = moves[index], rows[index * FEATURE_COUNT :]
         for column in range(FEATURE_COUNT):
             floats[column] = situation[column]
-        row = as_record(floats, FEATURE_ROW)
         at = fetch_some(output, at)
         plan_after(table, outlook, move, plan)
         offered = offered_numbers(table, plan)
@@ -107,11 +119,13 @@ def describe_moves_fetching(table: Record, hand: Array, moves: Array, rows: Arra
         if is_play(move):
             _write_end_features(table, beliefs, now, plan, move, row)
         at = fetch_some(output, at)
-        hurried[index] = _write_hurry_features(table, outlook, leader, plan, row)
+        hurried[index] = _write_hurry_features(table, outlook, horizon, plan, row)
         most_hurried = max(most_hurried, hurried[index])
+        for column in range(FEATURE_COUNT):
+            finished[column] = _within_limit(floats[column])
     for index in range(len(moves)):
-        as_record(rows[index * FEATURE_COUNT :], FEATURE_ROW).hurried_gain = hurried[index] - most_hurried
-    hold_within_limit(rows[: len(moves) * FEATURE_COUNT])
+        gain = np.float32(hurried[index] - most_hurried)
+        as_record(rows[index * FEATURE_COUNT :], FEATURE_ROW).hurried_gain = _within_limit(gain)
 
 
 @kernel
@@ -139,9 +153,13 @@ def hand_unit(table: Record) -> float:
 @inline_kernel
 def hold_within_limit(features: Array) -> None:
     """Clip features to FEATURE_LIMIT, in place."""
-    limit = np.float32(FEATURE_LIMIT)
     for index in range(len(features)):
-        features[index] = min(max(features[index], -limit), limit)
+        features[index] = _within_limit(features[index])
+
+
+@kernel
+def _within_limit(feature: Any) -> Any:
+    return min(max(feature, np.float32(-FEATURE_LIMIT)), np.float32(FEATURE_LIMIT))
 
 
 @inline_kernel
@@ -232,9 +250,10 @@ def _write_spare_features(
     table: Record, listed: Record, beliefs: Record, plan: Record, offered: int, row: Record
 ) -> None:
     """Write the features about the spare tiles, which are those outside that chain."""
-    links, doubles, heaviest, heaviest_fitting, waiting = 0, 0, 0, 0, 0
+    links, doubles, heaviest, heaviest_fitting, waiting, spare_numbers = 0, 0, 0, 0, 0, 0
     for number in range(table.max_pip + 1):
         others = plan.spares[number]
+        spare_numbers |= others
         links += max(count_bits(others) - 1, 0)
         doubles += has(others, number)
         score = number + highest_bit(others) if others else 0
@@ -255,7 +274,7 @@ def _write_spare_features(
             low = lowest_bit(lows)
             lows &= lows - 1
             outlets = beliefs.unseen[high] + beliefs.unseen[low] * (low != high)
-            rarity = 4 / (4 + outlets)
+            rarity = _RARITY[outlets]
             wait += rarity
             wait_pips += rarity * tile_score(table, high, low)
             worst_wait = max(worst_wait, rarity)
@@ -267,22 +286,19 @@ def _write_spare_features(
     row.spare_wait_pips = wait_pips * tile_unit(table)
     row.worst_spare_wait = worst_wait
 
-    best = 0
-    while offered:
-        number = lowest_bit(offered)
-        offered &= offered - 1
-        if plan.spares[number]:
-            value, tiles, pips = best_spare_run(table, listed, plan, number)
-            if value > best:
-                best = value
-                row.spare_run_tiles = tiles / 3
-                row.spare_run_pips = pips * hand_unit(table)
+    best, starts = 0, offered & spare_numbers
+    while starts:
+        value, tiles, pips = best_spare_run(table, listed, plan, lowest_bit(starts))
+        starts &= starts - 1
+        if value > best:
+            best = value
+            row.spare_run_tiles = tiles / 3
+            row.spare_run_pips = pips * hand_unit(table)
 
 
 @inline_kernel
-def _write_hurry_features(table: Record, outlook: Record, leader: int, plan: Record, row: Record) -> float:
+def _write_hurry_features(table: Record, outlook: Record, horizon: int, plan: Record, row: Record) -> float:
     """Write the features for a round that is about to end. Return this move's part of `hurried_gain`."""
-    horizon = table.hand_sizes[leader] + _TURNS_OF_GRACE
     value, tiles = best_hurried_chain(table, outlook, plan, _HURRIED_TILE_WORTH, horizon - 1)
     weighted = value / horizon
     row.hurried_pips = weighted * hand_unit(table)
@@ -291,7 +307,7 @@ def _write_hurry_features(table: Record, outlook: Record, leader: int, plan: Rec
     return (weighted + plan.pips_shed + _HURRIED_TILE_WORTH * plan.tiles_shed) * tile_unit(table)
 
 
-@kernel
+@inline_kernel
 def write_situation_features(table: Record, hand: Array, pips: int, beliefs: Record, row: Record) -> None:
     """Write the features that are the same for every move. `pips` is the hand's score."""
     seat, rivals = table.seat, table.players - 1
@@ -377,8 +393,8 @@ def _write_end_features(
         rival = seat_after(table, table.seat, places)
         holders += beliefs.holds[rival, far]
         nobody *= 1 - beliefs.holds[rival, far]
-        far_left *= 1 - spares_one_of(beliefs, rival, 1 << far)
-        near_left *= 1 - spares_one_of(beliefs, rival, 1 << near)
+        far_left *= 1 - gladly_plays(beliefs, rival, far)
+        near_left *= 1 - gladly_plays(beliefs, rival, near)
         if uncovered:
             stalled += nobody
             if rival == leader:
@@ -399,8 +415,7 @@ def _write_reply_features(table: Record, beliefs: Record, plan: Record, row: Rec
         rival = seat_after(table, table.seat, places)
         trains = trains_in_turn(table, places, plan.markers, plan.pending)
         elsewhere = open_numbers(plan.ends, trains & ~(1 << rival))
-        plays = holds_one_of(beliefs, rival, elsewhere | has(trains, rival) << plan.ends[rival])
-        sheds = spares_one_of(beliefs, rival, elsewhere)
+        plays, sheds = chances_to_reply(beliefs, rival, (trains >> rival & 1) << plan.ends[rival], elsewhere)
         can_play += plays
         can_shed += sheds
         if places == 1:
@@ -420,7 +435,7 @@ def _write_reply_features(table: Record, beliefs: Record, plan: Record, row: Rec
             left_alone = 1.0
             for places in range(1, table.players):
                 rival = seat_after(table, table.seat, places)
-                wants = spares_one_of(beliefs, rival, 1 << end)
+                wants = gladly_plays(beliefs, rival, end)
                 left_alone *= 1 - (beliefs.holds[rival, end] if rival == train else wants)
             all_spoiled *= 1 - left_alone
     row.fit_survives = 1 - all_spoiled

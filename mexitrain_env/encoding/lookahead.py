@@ -30,7 +30,7 @@ from .chain import (
     TILE_LIST,
     TILE_WORTH,
     TREE,
-    best_at_horizon,
+    best_by_other_weights,
     best_step,
     branch_of,
     chain_worth,
@@ -41,6 +41,7 @@ from .chain import (
     mask_of,
     measure_chain,
     read_chain,
+    weigh_again,
 )
 
 PLAN = np.dtype(
@@ -53,7 +54,7 @@ PLAN = np.dtype(
         ("first", "i8"),  # the range of the outlook's tree that has this hand's chains; empty if it has not
         ("stop", "i8"),
         ("unused", "i8"),  # the mask of the tiles that those chains must avoid
-        ("ends", "i1", (MAX_TRAINS,)),
+        ("ends", "u1", (MAX_TRAINS,)),  # unsigned, so that Numba need not test the sign of an index
         ("markers", "i8"),
         ("pending", "i8"),  # the train of a double that the mover cannot cover from its hand
         ("tiles_shed", "i8"),
@@ -114,7 +115,7 @@ def offered_numbers(table: Record, plan: Record) -> int:
     return open_numbers(plan.ends, shared_trains(table, plan))
 
 
-@kernel
+@inline_kernel
 def best_spare_run(table: Record, listed: Record, plan: Record, start: int) -> tuple[int, int, int]:
     """Return the value, tiles and pips of the best chain of a plan's spare tiles from a number."""
     if listed.count > MASK_BITS:
@@ -129,22 +130,27 @@ def best_spare_run(table: Record, listed: Record, plan: Record, start: int) -> t
 def best_hurried_chain(
     table: Record, outlook: Record, plan: Record, per_tile: int, horizon: int
 ) -> tuple[int, int]:
-    """Return the value and tiles of a plan's best chain on the own train, as `find_chain` would."""
-    start = plan.ends[table.seat]
+    """Return the value and tiles of a plan's best chain on the own train, as `find_chain` would.
+
+    If the outlook's tree is whole, `weigh_again` must have been called on it with the same weights.
+    """
+    start, tree = plan.ends[table.seat], outlook.tree
+    first, stop, unused = plan.first, plan.stop, plan.unused
     if not plan.hand[start]:
         return 0, 0
-    if plan.first < plan.stop:
-        return best_at_horizon(outlook.tree, plan.first, plan.stop, plan.unused, per_tile, horizon)
     if outlook.listed.count > MASK_BITS:
         chain = stack_array(1, CHAIN)[0]
         find_chain(table, plan.hand, start, per_tile, horizon, chain)
         return chain.value, chain.tiles
-    tree = stack_array(1, TREE)[0]
-    grow_tree(outlook.listed, plan.hand_mask, start, tree)
-    return best_at_horizon(tree, ROOT, tree.steps, 0, per_tile, horizon)
+    if first >= stop:
+        tree = stack_array(1, TREE)[0]
+        grow_tree(outlook.listed, plan.hand_mask, start, tree)
+        weigh_again(tree, per_tile, horizon)
+        first, stop, unused = ROOT, tree.steps, 0
+    return best_by_other_weights(tree, first, stop, unused)
 
 
-@kernel
+@inline_kernel
 def _search(table: Record, listed: Record, start: int, tree: Record, plan: Record) -> None:
     """Find a plan's chain and spare tiles by a new search."""
     if listed.count > MASK_BITS:
@@ -173,7 +179,7 @@ def _plan_again(table: Record, outlook: Record, plan: Record) -> None:
         plan.first, plan.stop = branch_of(tree, plan.unused)
         plan.unused = 0
     if plan.first < plan.stop:
-        _take_chain(tree, plan.first, best_step(tree, plan.first, plan.stop, plan.unused), plan)
+        _take_chain(tree, plan.first, best_step(tree, tree.sums, plan.first, plan.stop, plan.unused), plan)
     else:
         _search(table, listed, end, stack_array(1, TREE)[0], plan)
 

@@ -73,7 +73,7 @@ _USUAL_LENGTH = 328  # of the basic observation at the default table
 _MAX_PLANNER_FLOATS = MAX_MOVES * PLANNER_WIDTH
 
 
-@kernel
+@inline_kernel
 def observe_basic(table: Record, hand: Array, seat: int, _log: Array, observation: Array) -> None:
     """Write the `basic` observation."""
     write_basic(table, hand, seat, observation)

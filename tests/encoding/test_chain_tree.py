@@ -15,6 +15,7 @@ from mexitrain_env.encoding.chain import (
     PATIENT,
     TILE_WORTH,
     find_chain,
+    weigh_again,
 )
 from mexitrain_env.encoding.lookahead import OUTLOOK, PLAN, best_hurried_chain, look_at_hand, plan_after
 from mexitrain_env.game.notation import encode_move, full_set, masks_of
@@ -29,6 +30,8 @@ def plan_and_search_afresh(tables, hand, moves, plans, chains, hurried):
     """Plan each move, and search the hand that it leaves with patient weights and with hurried ones."""
     table, outlook = tables[0], stack_array(1, OUTLOOK)[0]
     look_at_hand(table, hand, table.seat, outlook)
+    if outlook.tree.whole:
+        weigh_again(outlook.tree, HURRIED[0], HURRIED[1])
     for index in range(len(moves)):
         plan = plans[index]
         plan_after(table, outlook, moves[index], plan)

@@ -10,7 +10,7 @@ from mexitrain_env.encoding.feature_names import PLANNER_WIDTH
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.game.kernels import move_for_action
 from mexitrain_env.game.notation import decode_move, full_set
-from mexitrain_env.game.view import PHASES
+from mexitrain_env.game.state import PHASES
 from tests.core.strategies import any_rules, examples, random_play, seeds
 from tests.game.probes import features_of, observation_of
 
