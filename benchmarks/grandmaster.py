@@ -103,7 +103,8 @@ def main() -> None:
     lines = log.read_text().splitlines() if log and log.exists() else []
     rounds = [one for one in map(json.loads, lines) if one["settings"] == settings]
     if len(rounds) < count:
-        play_round(0, **settings | {"budget": 2000})  # Compile the kernels before anything is timed.
+        # Compile the kernels before anything is timed.
+        play_round(0, settings["rules"], settings["against"], budget=2000, seed=0)
     while len(rounds) < count:
         rounds.append({"settings": settings, **play_round(len(rounds), **settings)})
         if log:

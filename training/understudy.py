@@ -96,7 +96,7 @@ def main() -> None:
     tensors = {name: getattr(network, name).weight.T for name in ("situation", "move", "output")}
     tensors["biases"] = network.situation.bias
     save_file(
-        {name: tensor.detach().contiguous() for name, tensor in tensors.items()}, distilled.WEIGHTS_FILE
+        {name: tensor.detach().contiguous() for name, tensor in tensors.items()}, str(distilled.WEIGHTS_FILE)
     )
 
 

@@ -6,7 +6,7 @@ It runs one chain search for each decision, where the champion runs several for 
 
 from __future__ import annotations
 
-from pathlib import Path
+from importlib import resources
 
 import numpy as np
 
@@ -34,7 +34,7 @@ from ...encoding.beliefs import leading_rival, unseen_with
 from ...encoding.chain import CHAIN, PATIENT, TILE_WORTH, find_chain, find_spares
 from ..compiled import SCORER, CompiledBot
 
-WEIGHTS_FILE = Path(__file__).with_name("distilled.safetensors")
+WEIGHTS_FILE = resources.files(__package__) / "distilled.safetensors"
 
 _SITUATION_NAMES = """tiles chain_tiles chain_pips spare_tiles no_spares fitting_spares leader_tiles urgency
     turns_short own_open must_cover opening boneyard_low""".split()  # noqa: SIM905
@@ -58,10 +58,10 @@ class DistilledPolicy(CompiledBot):
 
     def pack(self, record: Record, start: int) -> list[Array]:
         """Point the player's record at this network, and return its weights."""
-        from safetensors.numpy import load_file
+        from safetensors.numpy import load
 
         record["scorer"], record["network"]["start"] = SCORER.address_of(_score), start
-        tensors = load_file(WEIGHTS_FILE)
+        tensors = load(WEIGHTS_FILE.read_bytes())
         return [tensors[name].ravel() for name in ("biases", "situation", "move", "output")]
 
 
