@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import contextlib
 import os
 import pickle
@@ -70,6 +71,9 @@ def _importing(source: Path, links: Path) -> dict[str, str]:
     links.mkdir()
     for package, folder in _PACKAGES.items():
         (links / package).symlink_to(source / folder)
+        compileall.compile_dir(
+            source / folder, quiet=1
+        )  # As pip does, so that imports take their usual time.
     return os.environ | {"PYTHONPATH": str(links), "PYTHONSAFEPATH": "1"}
 
 

@@ -1,4 +1,4 @@
-"""What is frozen about a run of decisions, in a form that any release can give."""
+"""What is frozen about a run of decisions. It uses public names, so that it runs on other commits too."""
 
 from __future__ import annotations
 
@@ -11,11 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mexitrain_env import Batch, Game, Rules, View, load_bot
-from mexitrain_env.core.jit import kernel
-from mexitrain_env.core.legal import legal_moves
-from mexitrain_env.core.table import MAX_MOVES, Array
-from mexitrain_env.encoding.feature_names import FEATURE_COUNT
-from mexitrain_env.encoding.features import describe_moves
+from mexitrain_env.core.table import Array
 
 SCORE_TOLERANCE = 1e-4
 
@@ -58,12 +54,12 @@ def freeze(case: Case) -> Frozen:
     digests = {name: hashlib.sha256() for name in ("features", "strategist", "greedy")}
     heuristics = {name: load_bot(name) for name in ("strategist", "greedy")}
     networks = itertools.cycle([load_bot(name) for name in ("champion", "easy", "champion", "medium")])
-    moves, rows = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, FEATURE_COUNT), np.float32)
+    layout = Batch(Rules(**case.rules), 1, observation="features").layout
     scores: list[float] = []
     for view, network in zip(itertools.islice(_views(case), case.decisions), networks, strict=False):
-        digests["features"].update(
-            rows[: _describe(view.state.tables, view.state.hand, moves, rows.ravel())].data
-        )
+        observation, mask = view.observe("features")
+        rows = observation[layout.slices["moves"]].reshape(layout.shapes["moves"])
+        digests["features"].update(rows[mask == 1].data)
         for name, bot in heuristics.items():
             ranked = [(str(move), score) for move, score in bot.rank(view)]
             digests[name].update(repr(ranked).encode())
@@ -99,11 +95,3 @@ def _digest_of_batch(case: Case, observation: str) -> str:
         picks = passed[:, -1] * [rng.random() for _ in range(games)]
         step = batch.step((passed > picks[:, None]).argmax(axis=1))
     return digest.hexdigest()[:16]
-
-
-@kernel
-def _describe(tables: Array, hand: Array, moves: Array, rows: Array) -> int:
-    """As the public `network_inputs`, which would take most of the time."""
-    count = legal_moves(tables[0], hand, moves)
-    describe_moves(tables[0], hand, moves[:count], rows)
-    return count

@@ -3,7 +3,7 @@
 Observations, features and the heuristic bots' scores must be the same bit for bit, and the shipped
 networks' scores the same to 1e-4.
 
-python benchmarks/sameness.py --beside a43452b
+python benchmarks/sameness.py --beside 42ae025
 """
 
 from __future__ import annotations

@@ -2,10 +2,10 @@
 
 pip install ".[peers,train,web]"
 python benchmarks/speed.py
-python benchmarks/speed.py --beside a43452b --only batches learners
+python benchmarks/speed.py --beside 42ae025 --only steps startup    # about 3 minutes
 
-A figure is the median of its turns, with the quartiles. A ratio is taken turn by turn, and above 1 it
-says that this tree is the faster.
+A figure is the median of its turns, with the quartiles. A ratio is this tree's figure divided by the
+other commit's, taken turn by turn.
 """
 
 from __future__ import annotations
@@ -56,7 +56,7 @@ def measure(
         rates = in_turns(turns, repeats)
     print_heading(["workload", "observation", "actions"], trees, "a second")
     for (label, *_), row in zip(labels, rates, strict=True):
-        print_row([str(cell or "") for cell in label], row, ",.0f", row)
+        print_row([str(cell or "") for cell in label], row, ",.0f")
     print()
     return rates
 
@@ -66,8 +66,8 @@ def print_heading(columns: list[str], trees: Trees, unit: str) -> None:
     print(f"\n| {' | '.join(columns)} |\n| --- |{' ---: |' * (len(columns) - 1)}")
 
 
-def print_row(cells: list[str], row: list[Figures], form: str, divided: list[Figures]) -> None:
-    ratio = [spread(ratios(*divided), ".2f")] if len(row) > 1 else []
+def print_row(cells: list[str], row: list[Figures], form: str) -> None:
+    ratio = [spread(ratios(*row), ".2f")] if len(row) > 1 else []
     print(f"| {' | '.join([*cells, *(spread(figures, form) for figures in row), *ratio])} |", flush=True)
 
 
@@ -87,23 +87,23 @@ def compare(what: str, trees: Trees, first: list[Figures], second: list[Figures]
         print(f"{what}, {tree.name}: {spread(ratios(one, other), '.2f')} times", flush=True)
 
 
-def batches(trees: Trees, repeats: int) -> None:
-    measure(
-        trees,
-        [workloads.DEFAULT_BATCH, workloads.BASIC_BATCH, partial(workloads.batch, "basic", True)],
-        repeats,
-    )
+def steps(trees: Trees, repeats: int) -> None:
+    """The workloads that training waits for."""
+    vectors = [partial(workloads.vector_env, opponents) for opponents in ("strategist", "champion")]
+    measure(trees, [workloads.DEFAULT_BATCH, workloads.FEATURES_BATCH, *vectors], 3 * repeats)
 
 
-def learners(trees: Trees, repeats: int) -> None:
-    kinds = itertools.product((workloads.vector_env, workloads.single_env), ("strategist", "champion"))
-    measure(trees, [*(partial(kind, opponents) for kind, opponents in kinds), workloads.aec], repeats)
+def envs(trees: Trees, repeats: int) -> None:
+    """The other environments."""
+    singles = [partial(workloads.single_env, opponents) for opponents in ("strategist", "champion")]
+    measure(trees, [workloads.BASIC_BATCH, *singles, workloads.aec], repeats)
 
 
 def bots(trees: Trees, repeats: int) -> None:
     names = ("strategist", "champion")
     kinds = (workloads.evaluation, workloads.choosing, partial(workloads.choosing, huge=True))
-    measure(trees, [*(partial(kind, name) for kind in kinds for name in names), workloads.rollout], repeats)
+    measure(trees, [partial(kind, name) for kind in kinds for name in names], repeats)
+    measure(trees[:1], [workloads.rollout], repeats)
     with trees[0].worker() as call:
         for name, huge in itertools.product(names, (False, True)):
             times = [1000 * seconds for seconds in call(workloads.seconds_to_choose, name, huge, 2 * repeats)]
@@ -152,37 +152,32 @@ def against_peers(trees: Trees, repeats: int) -> None:
     compare("arena against OpenSpiel", trees, arena, spiel)
 
 
-def training(trees: Trees, repeats: int) -> None:
-    measure(trees[:1], [partial(workloads.rollout, alone=True), workloads.unfused_rollout], repeats)
-    with trees[0].worker() as call:
-        share = call(workloads.share_of_maskable_ppo, 50_000)
-    print(f"\nthe environment's share of MaskablePPO's time: {share:.0%}")
-
-
 def startup(trees: Trees, repeats: int) -> None:
+    """A new process's first Gymnasium step. It runs with each cache that it has just filled."""
     with tempfile.TemporaryDirectory() as folder:
         caches: dict[str, str] = {}
 
         def start(tree: Checkout, cold: bool) -> float:
             if cold:
                 caches[tree.name] = tempfile.mkdtemp(dir=folder)
-            return starting.seconds_to_first_step(tree.environment | {"MEXITRAIN_CACHE": caches[tree.name]})
+            environment = tree.environment | {"MEXITRAIN_CACHE": caches[tree.name]}
+            return starting.cpu_seconds(starting.FIRST_STEP, environment)
 
-        print_heading(["a new process's first Gymnasium step"], trees, "seconds")
+        print_heading(["a new process's first Gymnasium step"], trees, "CPU seconds")
         for name, cold, turns in ("empty cache", True, repeats // 3), ("filled cache", False, repeats):
             (row,) = in_turns([[partial(start, tree, cold) for tree in trees]], turns)
-            print_row([name], row, ".2f", row[::-1])
+            print_row([name], row, ".2f")
 
 
-def compiling(trees: Trees, repeats: int) -> None:
-    turns = [partial(starting.seconds_compiling_for_readme, tree.environment) for tree in trees]
-    (row,) = in_turns([turns], max(repeats // 6, 1))
-    print_heading(["compiling"], trees, "CPU seconds")
-    print_row(["all in the README's commands"], row, ".1f", row[::-1])
+def compiling(trees: Trees, _repeats: int) -> None:
+    """`mexitrain compile` from an empty cache, once."""
+    with tempfile.TemporaryDirectory() as cache:
+        seconds = starting.cpu_seconds(starting.COMPILE, trees[0].environment | {"MEXITRAIN_CACHE": cache})
+    print(f"\nmexitrain compile: {seconds:.0f} CPU seconds")
 
 
 def main() -> None:
-    in_order = (batches, learners, bots, threads, scaling, against_peers, training, startup, compiling)
+    in_order = (steps, envs, bots, threads, scaling, against_peers, startup, compiling)
     parts = {part.__name__: part for part in in_order}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -195,7 +190,7 @@ def main() -> None:
         choices=range(3, 100),
         default=11,
         metavar="3..99",
-        help="turns of each workload; a cold start gets a third as many, and `compiling` a sixth",
+        help="turns of each workload; `steps` gets three times as many, and a cold start a third",
     )
     arguments = parser.parse_args()
     cores = os.sched_getaffinity(0)

@@ -7,7 +7,6 @@ import itertools
 import time
 import tracemalloc
 from collections.abc import Callable
-from typing import Any
 
 import gymnasium
 import numba
@@ -21,6 +20,8 @@ from mexitrain_env.core.table import Array
 
 ENV_ID = "mexitrain_env:MexicanTrain-v0"
 
+_STEPS_A_TURN = {"basic": 500_000, "planner": 150_000, "features": 70_000}
+
 _prepared: list[Workload] = []
 
 
@@ -32,6 +33,7 @@ def prepare(maker: Callable[[], Workload]) -> tuple[str, int, int]:
 
 
 def rate(index: int, clock: Callable[[], float]) -> float:
+    """Run a prepared workload once, and return its steps a second."""
     began = clock()
     steps = _prepared[index].run()
     return steps / (clock() - began)
@@ -47,7 +49,7 @@ def _pick_legal(masks: Array, noise: Array, starts: Array, actions: Array) -> No
 
 
 def random_player(games: int) -> Callable[[Array], Array]:
-    """The legal action with the most noise, as for pgx. NumPy would take longer than the step itself."""
+    """Return a uniformly random player. It is compiled, since NumPy would be slower than the step."""
     rng, actions = np.random.default_rng(0), np.zeros(games, np.int64)
     noise = rng.integers(1, 1 << 23, 4096, np.int32) << 8
     starts = itertools.cycle(rng.integers(0, len(noise) - 256, (251, games), np.int16))
@@ -63,7 +65,7 @@ def batch(observation: str, skip_forced: bool, games: int = peers.BATCH, threads
     played = Batch(Rules(), games, seed=0, observation=observation, skip_forced=skip_forced, threads=threads)
     step, pick = played.reset(), random_player(games)
 
-    def run(calls: int = (500_000 if observation == "basic" else 150_000) // games) -> int:
+    def run(calls: int = _STEPS_A_TURN[observation] // games) -> int:
         nonlocal step
         for _ in range(calls):
             step = played.step(pick(step.action_mask))
@@ -75,6 +77,7 @@ def batch(observation: str, skip_forced: bool, games: int = peers.BATCH, threads
 
 
 DEFAULT_BATCH = functools.partial(batch, "planner", True)
+FEATURES_BATCH = functools.partial(batch, "features", True)
 BASIC_BATCH = functools.partial(batch, "basic", False)
 
 
@@ -146,16 +149,16 @@ def evaluation(name: str, threads: int = 1) -> Workload:
     return Workload(f"matches in evaluate, {name} against strategists" + _with(threads), 0, 0, run)
 
 
-def rollout(alone: bool = False) -> Workload:
-    """Self-play has no public name, so this needs a commit with these private ones."""
+def rollout() -> Workload:
+    """Self-play has no public name, so this cannot run on another commit."""
     from mexitrain_env.bots.compiled import PackedBots
     from mexitrain_env.game.rules import new_tables
     from mexitrain_training.selfplay import rollout
 
     roster = PackedBots([load_bot("champion"), load_bot("strategist")])
-    lineups = np.tile(np.arange(8) % (1 if alone else 2), (500, 1))
+    lineups = np.tile(np.arange(8) % 2, (500, 1))
     rounds = rollout.Rounds(new_tables(Rules(), len(lineups)), lineups, np.arange(len(lineups)))
-    name = f"self-play decisions, {'four learners' if alone else 'two learners and two strategists'}"
+    name = "self-play decisions, two champions and two strategists"
     return Workload(name, 0, 0, lambda: len(rollout.play_rounds(roster, rounds, 1).decisions))
 
 
@@ -186,7 +189,7 @@ def table_name(huge: bool) -> str:
 
 
 def _decisions(huge: bool, rounds: int) -> list[View]:
-    """Those with a choice, in rounds among strategists."""
+    """Return the views that have a choice, in rounds among strategists."""
     strategist, views = load_bot("strategist"), []
     for seed in range(rounds):
         game = Game(Rules(3, 18, 60) if huge else Rules(), seed, only_round=0)
@@ -199,44 +202,3 @@ def _decisions(huge: bool, rounds: int) -> list[View]:
 
 def _with(threads: int) -> str:
     return f", {threads} threads" * (threads > 1)
-
-
-def unfused_rollout() -> Workload:
-    """The least that `rollout` would cost on a Batch: the features and the critic's view, and no network."""
-    played = Batch(num_games=peers.BATCH, seed=0, observation="features")
-    step, pick = played.reset(), random_player(peers.BATCH)
-
-    def run() -> int:
-        nonlocal step
-        for _ in range(20):
-            played.state()
-            step = played.step(pick(step.action_mask))
-        return 20 * peers.BATCH
-
-    return Workload("Batch, features and state()", played.layout.size, played.layout.actions, run)
-
-
-def share_of_maskable_ppo(steps: int) -> float:
-    """The share of the `quick` recipe's learning time that is spent in the environment's step."""
-    import torch
-
-    from mexitrain_training.recipe_files import load_recipe
-    from mexitrain_training.sb3.trainer import build_model
-
-    torch.set_num_threads(1)
-    recipe: Any = load_recipe("quick")
-    model: Any = build_model(recipe, load_bot(recipe.sb3.opponents), torch.device("cpu"), 0)
-    model.learn(1, log_interval=None)
-    inside, step = 0.0, model.env.step_wait
-
-    def timed_step() -> object:
-        nonlocal inside
-        began = time.process_time()
-        result = step()
-        inside += time.process_time() - began
-        return result
-
-    model.env.step_wait = timed_step
-    began = time.process_time()
-    model.learn(steps, log_interval=None, reset_num_timesteps=False)
-    return inside / (time.process_time() - began)

@@ -128,6 +128,7 @@ def main(source="wheel", python=sys.executable):
         run(python, "-m", "venv", folder / "venv")
         install = (programs / "pip", "install", "--quiet", "--no-compile")
         os.environ["MEXITRAIN_CACHE"] = str(folder / "cache")
+        os.environ["MEXITRAIN_DATA_DIR"] = str(folder / "data")
         os.environ.pop("PYTHONPATH", None)
         Path("work/configs").mkdir(parents=True)
         os.chdir("work")

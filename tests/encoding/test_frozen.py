@@ -1,4 +1,4 @@
-"""A short run of benchmarks/sameness.py, against what the first release gave for the same cases."""
+"""A short run of benchmarks/sameness.py, against stored results for the same cases."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,7 @@ RELEASED = json.loads(Path(__file__).with_name("frozen.json").read_text())
 
 
 @pytest.mark.parametrize("released", RELEASED, ids=lambda released: str(released["case"]["seed"]))
-def test_observations_features_and_bots_are_those_of_the_first_release(released):
+def test_observations_features_and_bots_are_as_released(released):
     digests, scores = freeze(Case(**released["case"]))
     assert digests == released["digests"]
     assert scores[:: released["every"]] == pytest.approx(released["scores"], abs=SCORE_TOLERANCE)

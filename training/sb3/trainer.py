@@ -1,1 +1,0 @@
-from ..sb3_trainer import build_model  # noqa: F401
