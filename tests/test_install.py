@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -63,3 +64,31 @@ def test_every_public_name_is_found_and_listed():
     for name in mexitrain_env.__all__:
         assert name in dir(mexitrain_env) and getattr(mexitrain_env, name)
     assert not hasattr(mexitrain_env, "Btach")
+
+
+FROM_A_ZIP = """
+import mexitrain_checkpoints, mexitrain_env
+assert "game.zip" in mexitrain_env.__file__ and "game.zip" in mexitrain_checkpoints.__file__
+game = mexitrain_env.Game(seed=0)
+for name in ("champion", "grandmaster", "strategist"):
+    game.play(mexitrain_env.load_bot(name, seed=0).choose(game.view(game.seat)))
+print(game.to_record()["moves"])
+"""
+
+
+@pytest.mark.slow
+def test_it_plays_from_a_zip(tmp_path, capsys):
+    with zipfile.ZipFile(tmp_path / "game.zip", "w") as archive:
+        for package, folder in {
+            "mexitrain_env": "mexitrain_env",
+            "mexitrain_checkpoints": "checkpoints",
+        }.items():
+            for pattern in ("*.py", "*.safetensors"):
+                for path in (ROOT / folder).rglob(pattern):
+                    archive.write(path, package / path.relative_to(ROOT / folder))
+    exec(FROM_A_ZIP.replace('"game.zip"', '""'), {})
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "game.zip")}
+    done = subprocess.run(
+        [sys.executable, "-c", FROM_A_ZIP], cwd=tmp_path, env=env, capture_output=True, text=True
+    )
+    assert (done.stderr, done.stdout) == ("", capsys.readouterr().out)

@@ -2,9 +2,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import ROOT
 
 
+@pytest.mark.slow
 def test_one_pass_with_numbas_bounds_checks_on():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/core/bounds_checked.py"]
     env = os.environ | {"NUMBA_BOUNDSCHECK": "1"}

@@ -34,12 +34,14 @@ def compare_with_reference(rules, seed, reference_rules=None):
     assert (game.over, game.scores, game.winners) == (True, match.scores, match.winners)
 
 
+@pytest.mark.slow
 @examples(150)
 @given(any_rules(), seeds)
 def test_the_engine_agrees_with_the_reference(rules, seed):
     compare_with_reference(rules, seed)
 
 
+@pytest.mark.slow
 def test_they_agree_under_every_mix_of_switches():
     # The smallest set meets dead doubles, knocks and blocks most often.
     mixes = (mix for size in range(len(SWITCHES) + 1) for mix in itertools.combinations(SWITCHES, size))

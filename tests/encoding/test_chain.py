@@ -44,6 +44,7 @@ def value(chain, per_tile, horizon):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("max_pip", "size"), [(6, 8), (9, 11), (12, 15), (18, 15)])
 def test_the_search_matches_brute_force(max_pip, size):
     rng = random.Random(max_pip)
