@@ -16,6 +16,8 @@ from mexitrain_training import train
 
 # Only the last checkpoint is saved, so none is picked for its luck.
 SHARED = {"steps": 600_000, "evaluation.every": 1e9, "evaluation.matches": 4}
+SHARED |= {"ppo.gae_lambda": 0.6, "ppo.minibatches": 16, "selfplay.rounds_per_update": 1024}
+SHARED |= {"selfplay.snapshot_every": 50}
 CHANGES: dict[str, dict[str, Any]] = {
     "None": {},
     "Only the 20 planner features": {"network.reads": ["planner"]},
