@@ -18,6 +18,7 @@ from tests.training import tiny as command
 from tests.training.tiny import assert_same_state, recipe_with, tiny
 
 
+@pytest.mark.slow
 def test_train_does_what_the_command_does_and_calls_back_after_each_update(tmp_path, capfd):
     calls, threads = [], torch.get_num_threads()
     result = train(

@@ -111,6 +111,7 @@ def test_deep_toml_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
         assert result.exit_code == 1 and len(result.stderr) < 500
 
 
+@pytest.mark.slow
 def test_any_override_gives_a_clear_error_or_a_recipe_that_can_be_stored(tmp_path):
     rng = random.Random(0)
     keys = [

@@ -87,6 +87,7 @@ def test_features_in_another_order_are_put_in_the_trainers(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_resumed_run_needs_no_init_file_and_takes_no_other(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train("selfplay", "first", "steps=1")

@@ -1,1 +1,0 @@
-from .config import load_recipe  # noqa: F401
