@@ -50,7 +50,7 @@ def status(view: View, names: Sequence[str]) -> str:
     pending = view.pending_double
     if pending is None or view.phase == "knock":
         at_home = view.rules.own_train_first and view.first_turn and view.phase in ("turn", "drawn")
-        return f"{names[view.to_move]} {_TASKS[view.phase]}{', on their own train' if at_home else ''}"
+        return f"{names[view.to_move]} {_TASKS[view.phase]}{' (own train only)' if at_home else ''}"
     number = view.ends[pending]
     double = f"the {number}-{number} on {train_in_words(pending)}"
     if int(view.state.table["played"][number]).bit_count() > view.rules.max_pip:

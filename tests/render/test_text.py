@@ -81,7 +81,7 @@ def test_the_tabletop_rules_show_in_the_last_line():
         return render_text(game.view(1), colour=False).splitlines()[-1]
 
     game = position("12-3 3-3", "12-1 9-9", own_train_first=True, cover_last_double=True, first_turn=True)
-    assert last_line(game) == "Seat 0 to move, on their own train"
+    assert last_line(game) == "Seat 0 to move (own train only)"
     assert last_line(after(game, "12-3@0 12-1@1")) == "Seat 0 to move"
     assert last_line(after(game, "3-3@0")) == "Seat 0 to cover the 3-3 on train 0"
 
