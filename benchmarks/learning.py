@@ -24,11 +24,13 @@ from mexitrain_env.evaluation import Evaluation, evaluate
 RECIPES = ("quick", "selfplay", "strong")
 SEEDS = (101, 102, 103)  # The recipes were not tuned on these.
 MATCHES = 12_000
+# Some commits find their commands by entry points, which only an installed copy has.
+TRAIN = "from mexitrain_training.cli import command; command()"
 WARM_UP = ("steps=1", "evaluation.matches=4")
 
 
 def seconds_to_train(checkout: Checkout, recipe: str, out: Path, *settings: str) -> float:
-    command = [sys.executable, "-m", "mexitrain_env", "train", recipe, "--out", str(out), "--overwrite"]
+    command = [sys.executable, "-c", TRAIN, recipe, "--out", str(out), "--overwrite"]
     command += [f"--set={setting}" for setting in settings]
     began = time.perf_counter()
     done = subprocess.run(command, env=checkout.environment, capture_output=True, text=True)
