@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..errors import MexitrainError, printable
-from ..game.rules import RULES, Rules, rules_with
+from ..game.rules import Rules, differing_rules, rules_with
 from .bot import Bot
 
 
@@ -48,7 +48,7 @@ def choose_rules(given: Rules | RuleFlags | None, players: Iterable[Bot]) -> Cho
         return ChosenRules(rules_with(None, **flags))
     name, rules = records[0]
     for other_name, other in records:
-        if not (disputed := _differences(rules, other)):
+        if not (disputed := differing_rules(rules, other)):
             continue
         if flags.keys() - {"rounds"}:
             return ChosenRules(rules_with(None, **flags))
@@ -57,7 +57,7 @@ def choose_rules(given: Rules | RuleFlags | None, players: Iterable[Bot]) -> Cho
             f"{_listed(other, disputed)}. Say which rules to play by: give them as flags, add "
             "--default-rules, or in Python pass rules=Rules(...)"
         )
-    changed = [rule for rule in _differences(rules, Rules()) if rule not in flags]
+    changed = [rule for rule in differing_rules(rules, Rules()) if rule not in flags]
     if not changed:
         return ChosenRules(rules)
     note = f"Using the rules that {name} was trained under: {_listed(rules, changed)}."
@@ -70,16 +70,6 @@ def _with_flags(recorded: Rules, flags: RuleFlags) -> Rules:
         return rules_with(recorded, **flags)
     except MexitrainError:  # A flag contradicts the record, and the flag wins.
         return rules_with(None, **flags)
-
-
-def _differences(one: Rules, other: Rules) -> list[str]:
-    """Name the rules that differ. Spelling out the usual hand size or number of rounds is no difference."""
-    in_effect = {"hand_size": "tiles_each", "rounds": "round_count"}
-    return [
-        rule
-        for rule in RULES
-        if all(getattr(one, name) != getattr(other, name) for name in (rule, in_effect.get(rule, rule)))
-    ]
 
 
 def _listed(rules: Rules, names: list[str]) -> str:

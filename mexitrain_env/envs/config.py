@@ -7,7 +7,7 @@ import functools
 import inspect
 import sys
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import gymnasium
@@ -24,7 +24,7 @@ from ..encoding.rewards import PIPS_PER_REWARD, REWARDS
 from ..errors import IllegalMove, MexitrainError, shown, unknown_name
 from ..game.checks import check_choice, check_integer, check_switch
 from ..game.game import Game, View
-from ..game.rules import RULE_KEYWORDS, Rules, rules_with
+from ..game.rules import RULE_KEYWORDS, Rules, differing_rules, rules_with
 from ..simulation.episodes import EPISODES
 
 ON_ILLEGAL = ("raise", "substitute", "forfeit")
@@ -130,7 +130,9 @@ class EnvConfig:
         """
         if not isinstance(position, Game):
             raise MexitrainError(f"{name} must be a Game, such as view.sample_game(), not {shown(position)}")
-        if differences := _differences(position.rules, self.rules):
+        theirs, ours = position.rules, self.rules
+        if theirs != ours and (names := differing_rules(theirs, ours)):
+            differences = (f"{rule}={getattr(theirs, rule)} for {getattr(ours, rule)}" for rule in names)
             raise MexitrainError(
                 f"{name} is under other rules than the env's: it has {', '.join(differences)}. "
                 "Make the env with rules=game.rules"
@@ -227,14 +229,3 @@ def render_view(view: View, mode: str) -> str | Array | None:
 def warn_of_no_render_mode() -> None:
     """Warn as Gymnasium's and PettingZoo's own envs do when `render()` is called without a mode."""
     gymnasium.logger.warn('render() draws nothing without a mode. Make the env with render_mode="ansi"')
-
-
-def _differences(theirs: Rules, ours: Rules) -> Collection[str]:
-    """List the rules that differ. A `rounds` or `hand_size` of `None` equals the usual number."""
-    if theirs == ours:
-        return ()
-    one, other = (
-        dataclasses.asdict(rules) | {"hand_size": rules.tiles_each, "rounds": rules.round_count}
-        for rules in (theirs, ours)
-    )
-    return [f"{name}={value} for {other[name]}" for name, value in one.items() if value != other[name]]

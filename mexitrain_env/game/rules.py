@@ -225,6 +225,16 @@ def rules_with(rules: Rules | None, **settings: Any) -> Rules:
     return rules if rules and not settings else dataclasses.replace(rules or Rules(), **settings)
 
 
+def differing_rules(one: Rules, other: Rules) -> list[str]:
+    """Name the rules that differ. Spelling out the usual hand size or number of rounds is no difference."""
+    in_effect = {"hand_size": "tiles_each", "rounds": "round_count"}
+    return [
+        rule
+        for rule in RULES
+        if all(getattr(one, name) != getattr(other, name) for name in (rule, in_effect.get(rule, rule)))
+    ]
+
+
 @functools.cache
 def rule_fields() -> type[Schema]:
     """Return a schema that checks the type of each rule in a document.
