@@ -54,8 +54,8 @@ def row(recipe: str, tree: str, runs: list[tuple[float, Evaluation]]) -> str:
 
 def measure(recipe: str, trees: list[Checkout], beside_seeds: int, folder: Path, settings: list[str]) -> None:
     runs: list[list[tuple[float, Evaluation]]] = [[] for _ in trees]
-    for tree in trees:
-        seconds_to_train(tree, recipe, folder / "warm-up", *settings, *WARM_UP)
+    for index, tree in enumerate(trees):
+        seconds_to_train(tree, recipe, folder / f"warm-up-{index}", *settings, *WARM_UP)
     for number, seed in enumerate(SEEDS):  # In turns, so that a change of load affects both trees.
         for index, tree in enumerate(trees if number < beside_seeds else trees[:1]):
             out = folder / f"{'beside-' * index}{recipe}-{seed}"
