@@ -43,7 +43,7 @@ def positions(rules, seed, bot="random"):
         game.play(player.choose(game.view(game.seat)))
 
 
-def untrained_rival(seed=0, observation=None, rules=None, features=FEATURES):
+def untrained_model(seed=0, observation=None, rules=None, features=FEATURES):
     """A move scorer with random weights or, given an observation, a flat MLP."""
     rules = rules or Rules()
     layout = observation and Layout(observation, rules.players, rules.max_pip)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import torch
 
-from mexitrain_env.bots.loading import load_rival, names_code
+from mexitrain_env.bots.loading import load_model, names_code
 from mexitrain_env.bots.model import Model
 from mexitrain_env.encoding.feature_names import FEATURE_GROUPS
 from mexitrain_env.encoding.observations import OBSERVERS
@@ -34,7 +34,7 @@ def load_init(recipe: Recipe) -> Model | None:
             f"init: {recipe.init} names code. Write its network as a rival file, and give that"
         )
     try:
-        rival = load_rival(recipe.init)
+        rival = load_model(recipe.init)
     except MexitrainError as error:
         raise MexitrainError(f"init: {error}") from None
     try:

@@ -20,7 +20,7 @@ from torch.utils.tensorboard import SummaryWriter
 from mexitrain_env import __version__, signals
 from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.model import Model
-from mexitrain_env.bots.model_file import TrainerState, save_rival
+from mexitrain_env.bots.model_file import TrainerState, write_model
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.errors import MexitrainError, printable
 from mexitrain_env.evaluation import evaluate
@@ -147,7 +147,7 @@ class Run:
         low, high = result.margin_ci
         with signals.deferred():
             if is_best := all(result.margin > point["margin"] for point in latest.history):
-                save_rival(self._folder / BEST_RIVAL, latest.rival)
+                write_model(self._folder / BEST_RIVAL, latest.rival)
             point = {"steps": latest.steps, "margin": result.margin, "low": low, "high": high}
             self._latest = latest._replace(history=[*latest.history, point])
             self.save()
@@ -171,7 +171,7 @@ class Run:
         if latest is None or latest is self._saved:
             return
         if not latest.history:
-            save_rival(self._folder / BEST_RIVAL, latest.rival)
+            write_model(self._folder / BEST_RIVAL, latest.rival)
         values = latest.state.values | {
             "version": STATE_VERSION,
             "steps": latest.steps,
@@ -180,7 +180,7 @@ class Run:
             "selection_seed": self._selection_seed,
         }
         path = checkpoint_path(self._folder, latest.steps)
-        save_rival(path, latest.rival, TrainerState(values, latest.state.tensors))
+        write_model(path, latest.rival, TrainerState(values, latest.state.tensors))
         self._saved = latest
 
     def _write_events(self, steps: int, scalars: Mapping[str, float]) -> dict[str, float]:

@@ -18,7 +18,7 @@ from mexitrain_env.errors import MexitrainError
 from .config import SB3Recipe, seed_for
 from .fine_tuning import warming_up
 from .networks import WhitenedMLP, load_arrays, load_layers, state_arrays
-from .policies.weights import rival_from_mlp
+from .policies.weights import model_from_mlp
 from .run import Diverged, Run
 from .run_folder import Start
 from .sb3.buffer import LegalMovesBuffer
@@ -44,7 +44,7 @@ def train(
 
     def report(scalars: dict[str, float]) -> bool:
         state = TrainerState({}, state_arrays(policy, policy.optimizer))
-        return run.advance(model.num_timesteps, rival_of(model, recipe), state, scalars)
+        return run.advance(model.num_timesteps, model_of(model, recipe), state, scalars)
 
     if start.state:
         load_arrays(policy, policy.optimizer, start.state.tensors)
@@ -113,12 +113,12 @@ def build_model(
     return model
 
 
-def rival_of(model: MaskablePPO, recipe: SB3Recipe) -> Model:
+def model_of(model: MaskablePPO, recipe: SB3Recipe) -> Model:
     """Return a copy of the model's actor that a rival file can hold."""
     rules = recipe.rules.to_rules()
     if isinstance(model.policy, ScorerPolicy):
-        return model.policy.to_rival(rules)
-    return rival_from_mlp(model.policy.state_dict(), "tanh", rules, recipe.sb3.observation, {})
+        return model.policy.to_model(rules)
+    return model_from_mlp(model.policy.state_dict(), "tanh", rules, recipe.sb3.observation, {})
 
 
 def _actor_of(model: MaskablePPO) -> nn.Module:

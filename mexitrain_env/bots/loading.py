@@ -102,7 +102,7 @@ def resolve(bot: BotLike, trust: bool = False, normalizer: Any = None, temperatu
     return _sampling(as_bot(bot), temperature)
 
 
-def load_rival(bot: PathLike) -> Model:
+def load_model(bot: PathLike) -> Model:
     """Return the `Model` behind a name or a path, and refuse a player that has none."""
     player = load_bot(bot)
     if player.model is None:
@@ -203,14 +203,14 @@ def _import_attribute(name: str) -> Any:
 
 def _read_file(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
     # The readers are slow to import, and a table of heuristic bots never needs them.
-    from .model_file import read_rival
+    from .model_file import read_model
     from .onnx import read_onnx
 
     kind = _kind_of(path)
     if kind == "zip":
         # A zip needs torch, so the training package reads it. This package never imports that one.
         return pkgutil.resolve_name("mexitrain_training.sb3.zip_file:read_zip")(path, name, trust, normalizer)
-    player = read_onnx(path, name) if kind == "onnx" else bot_of(name, read_rival(path))
+    player = read_onnx(path, name) if kind == "onnx" else bot_of(name, read_model(path))
     if normalizer is not None:
         raise MexitrainError(
             f"{name}: takes no normalizer: an exported file holds the statistics that it was exported with. "

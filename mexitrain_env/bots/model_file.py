@@ -63,7 +63,7 @@ class _Header(Description):
     trainer: dict[str, Any] | None
 
 
-def save_rival(path: PathLike, model: Model, trainer: TrainerState | None = None) -> None:
+def write_model(path: PathLike, model: Model, trainer: TrainerState | None = None) -> None:
     """Write a rival file atomically. With a trainer's state it is a checkpoint."""
     tensors = model.tensors
     if trainer is not None:
@@ -94,7 +94,7 @@ def save_rival(path: PathLike, model: Model, trainer: TrainerState | None = None
     write_atomically(path, content)
 
 
-def read_rival(path: PathLike) -> Model:
+def read_model(path: PathLike) -> Model:
     """Return the model in a rival file or a checkpoint."""
     return read_checkpoint(path)[0]
 

@@ -58,10 +58,10 @@ def shipped_file(name: str) -> Any:
 
 def shipped_bot(name: str) -> Bot:
     """Load `easy`, `medium` or `champion`. They play under any rules, so they record none."""
-    from .model_file import read_rival  # It is slow to import, and heuristic bots never need it.
+    from .model_file import read_model  # It is slow to import, and heuristic bots never need it.
 
     with resources.as_file(shipped_file(name)) as path:
-        player = bot_of(name, read_rival(path))
+        player = bot_of(name, read_model(path))
     player.recorded_rules = None
     return player
 

@@ -22,7 +22,7 @@ from ..game.game import Game
 from ..game.rules import Rules
 from ..simulation.episodes import bot_seed
 from ..simulation.kernels import RESET, read_matches
-from ..simulation.opponents import CALLER
+from ..simulation.opponents import AGENT
 from ..simulation.simulator import Simulator
 
 # Indexes of a seed's stream that no episode uses, so a run is not evaluated on the deals it trained on.
@@ -90,7 +90,7 @@ class Arena:
         self.lineup, self.rules = tuple(lineup), rules
         self._seed, self._threads, self._keep_games = seed, threads, keep_games
         self._bots = list(dict.fromkeys(lineup))  # A bot that has several seats is asked once for them all.
-        self._indexes = np.array([CALLER + 1 + self._bots.index(bot) for bot in lineup], np.int64)
+        self._indexes = np.array([AGENT + 1 + self._bots.index(bot) for bot in lineup], np.int64)
         self.is_compiled = all(bot.is_compiled for bot in lineup)
         self.games_at_once = min(bot.games_at_once for bot in lineup)
         # Users' objects last from match to match. Larger simulators are dropped after each batch, so that

@@ -23,7 +23,7 @@ from ..encoding.critic import write_critic_view
 from ..encoding.observations import observe
 from ..encoding.rewards import pay_rewards
 from .episodes import EVERY_SEAT, episode_seed, picked_round
-from .opponents import ANY_SEAT, CALLER, take_seats
+from .opponents import AGENT, ANY_SEAT, take_seats
 
 SETTINGS = np.dtype(
     [
@@ -63,7 +63,7 @@ def play_round(
     while table.phase != OVER:
         seat = table.seat
         player, hand = players[episode.seated[seat]], hands[seat]
-        is_outside = episode.seated[seat] == CALLER or player.scorer == OUTSIDE
+        is_outside = episode.seated[seat] == AGENT or player.scorer == OUTSIDE
         if is_outside and player.sees_forced_moves:
             return
         count = legal_moves(table, hand, moves)
@@ -109,7 +109,7 @@ def play_games(
         while True:
             in_play = table.phase != OVER  # A game that ended before any choice has waited for `pass`.
             if command >= 0:
-                episode.acted |= episode.waits_for == CALLER
+                episode.acted |= episode.waits_for == AGENT
                 if in_play:
                     make_move(table, held, deck, logs[game, episode.log], episode, move_of(table, command))
             elif command != NOOP:
@@ -120,8 +120,8 @@ def play_games(
                 in_play = table.phase == OVER and _end_round(
                     table, held, deck, episode, logs[game], sheets[game], given[game]
                 )
-            episode.waits_for = CALLER if table.phase == OVER else episode.seated[table.seat]
-            if episode.waits_for != CALLER or not episode.acted:
+            episode.waits_for = AGENT if table.phase == OVER else episode.seated[table.seat]
+            if episode.waits_for != AGENT or not episode.acted:
                 break
             if episode.scored:
                 pay_rewards(table, episode.paid, setting.reward, rewards[game])
@@ -129,7 +129,7 @@ def play_games(
             if not (setting.autoreset and done[game]):
                 break
             command = RESET
-        if setting.observer and episode.waits_for == CALLER:
+        if setting.observer and episode.waits_for == AGENT:
             seat = seats[game] = table.seat if episode.learner == EVERY_SEAT else episode.learner
             log = logs[game, episode.log]
             observe(setting.observer, table, held[seat], seat, log, observations[game], masks[game])

@@ -24,7 +24,7 @@ from ..game.checks import check_integer
 from ..game.rules import Rules
 from .episodes import OPPONENT_PICKS, SEAT_PICK, bot_seed
 
-CALLER = 0  # The agent's index in every PackedBots.
+AGENT = 0  # The agent's index in every PackedBots.
 ANY_SEAT = -1
 
 # A row of candidates for each opponent's seat, in playing order from the agent's.
@@ -68,7 +68,7 @@ class OpponentPool:
         for other, row in enumerate(self.candidates):
             row["pick"] = range(len(listed)) if pool is not None else other % len(listed)
             seated = [loaded[keys[pick]] for pick in row["pick"].tolist()]
-            row["player"] = [places.setdefault(player, CALLER + 1 + len(places)) for player in seated]
+            row["player"] = [places.setdefault(player, AGENT + 1 + len(places)) for player in seated]
             row["limit"] = limits
             self.seats_filled.update({player.identity for player in seated})
         self.players = list(places)
@@ -82,7 +82,7 @@ def take_seats(candidates: Array, fixed_seat: int, episode: Record) -> None:
     """Draw the agent's seat, unless it is fixed, and then each opponent and its random stream."""
     players, seed = len(candidates) + 1, episode.seed
     learner = randint(fold_in(seed, SEAT_PICK), players) if fixed_seat == ANY_SEAT else fixed_seat
-    episode.learner, episode.seated[learner] = learner, CALLER
+    episode.learner, episode.seated[learner] = learner, AGENT
     for other in range(players - 1):
         seat = (learner + 1 + other) % players
         draw, index = fold_in(seed, OPPONENT_PICKS + seat) >> 63 - _DRAW_BITS, 0

@@ -26,7 +26,7 @@ from ..game.state import InfoState, log_of
 from . import kernels
 from .episodes import EPISODE, EVERY_SEAT
 from .kernels import RESET, SET_STATE, SETTINGS, SHEET, play_games
-from .opponents import ANY_SEAT, CALLER, NO_CANDIDATES, OpponentPool
+from .opponents import AGENT, ANY_SEAT, NO_CANDIDATES, OpponentPool
 from .threads import parallel_for
 
 # The env in which each user's object plays as itself. Any other env that is given it plays a copy.
@@ -127,8 +127,8 @@ class Simulator:
     def reseat(self, pool: OpponentPool) -> None:
         """Draw opponents from this pool for each game's next episode. Until then, its present ones stay."""
         seated = self.episodes["seated"]
-        staying = np.flatnonzero(np.bincount(seated[seated != CALLER]))
-        indexes = {player: index for index, player in enumerate(pool.players, CALLER + 1)}
+        staying = np.flatnonzero(np.bincount(seated[seated != AGENT]))
+        indexes = {player: index for index, player in enumerate(pool.players, AGENT + 1)}
         moved = np.zeros(len(self._players) + 1, np.int32)
         for index in staying.tolist():
             moved[index] = indexes.setdefault(self._players[index - 1], len(indexes) + 1)
@@ -244,7 +244,7 @@ class Simulator:
         is_chooser = [isinstance(player, Chooser) for player in self._players]
         packed.records["sees_forced_moves"] = [not self._skip_forced, *is_chooser]
         settings["observer"] = self._layout.observer.address if self._layout else 0
-        has_python_bots = bool((packed.records["scorer"][CALLER + 1 :] == OUTSIDE).any())
+        has_python_bots = bool((packed.records["scorer"][AGENT + 1 :] == OUTSIDE).any())
         return settings, packed, has_python_bots, any(is_chooser)
 
     def _new_memory(self, player: Bot, seats_filled: int) -> Any:
@@ -278,7 +278,7 @@ class Simulator:
         for game, command in zip(games.tolist(), commands.tolist(), strict=True):
             if command in (RESET, SET_STATE):
                 for seat, index in enumerate(self.episodes["seated"][game, : self.rules.players].tolist()):
-                    memory = None if index == CALLER else self._memories[self._players[index - 1]]
+                    memory = None if index == AGENT else self._memories[self._players[index - 1]]
                     if isinstance(memory, SeatObjects):
                         self._begin_episode(memory, game, seat)
 

@@ -8,8 +8,8 @@ import pytest
 from mexitrain_env import Bot, Game, Policy, Rules, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.layouts import Spaces, all_layouts, layout_of_size
-from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_rival, names_code, resolve
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_model, names_code, resolve
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.run_folder import (
     BEST_RIVAL,
     checkpoint_path,
@@ -21,7 +21,7 @@ from mexitrain_env.encoding.feature_names import PLANNER_FEATURES
 from tests.bots.test_model_file import FIXTURE
 from tests.game.fuzzing import damage, fuzz
 from tests.game.probes import refused
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 
 @pytest.mark.parametrize("name", ["strategist", " Strategist ", "STRATEGIST-V1"])
@@ -52,7 +52,7 @@ def test_a_bad_name_says_why(bot, reason):
 
 def test_a_heuristic_bot_has_no_network_and_no_other_name():
     with refused("greedy is hand-written and has no network"):
-        load_rival("greedy")
+        load_model("greedy")
     with refused("unknown heuristic bot 'clever'"):
         CompiledBot("clever")
 
@@ -103,7 +103,7 @@ def test_a_built_in_player_is_a_bot_that_records_no_rules(name):
 )
 def test_a_file_says_which_rules_and_observation_it_was_trained_on(options, observation, tmp_path):
     rules = Rules(2, 3, hand_size=3, knock=True)
-    save_rival(tmp_path / "mine", untrained_rival(rules=rules, **options))
+    write_model(tmp_path / "mine", untrained_model(rules=rules, **options))
     player = load_bot(tmp_path / "mine")
     assert (player.recorded_rules, player.observation) == (rules, observation)
 

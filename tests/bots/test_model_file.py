@@ -10,13 +10,13 @@ import safetensors.numpy
 from mexitrain_env import Game, Rules, SeatedBot, load_bot
 from mexitrain_env.bots import model_file
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.loading import load_model
 from mexitrain_env.bots.model import digest
-from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, read_rival, save_rival
+from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, read_model, write_model
 from mexitrain_env.encoding.feature_names import FEATURES
 from tests.game.fuzzing import damage, fuzz, must, mutate
 from tests.game.probes import refused
-from tests.support import DATA, untrained_rival
+from tests.support import DATA, untrained_model
 
 FORMATS = DATA / "formats"
 FIXTURE = FORMATS / "rival-v1-move-scorer.safetensors"
@@ -63,11 +63,11 @@ def assert_plays_as_recorded(bot, name):
 def test_every_stored_format_loads_under_any_name_and_plays_the_same_moves(file, tmp_path):
     bot = load_bot(shutil.copy(FORMATS / file, tmp_path / "mine.onnx"))
     assert_plays_as_recorded(bot, file.rpartition(".")[0])
-    assert bot.recorded_rules == read_rival(FORMATS / file).rules
+    assert bot.recorded_rules == read_model(FORMATS / file).rules
 
 
 def test_a_normalizer_is_never_dropped():
-    rival = read_rival(NORMALIZED)
+    rival = read_model(NORMALIZED)
     assert dataclasses.replace(rival, normalizer=None).checksum != rival.checksum
     with refused("has a normalizer, which kernels do not apply"):
         CompiledBot("mine", rival)
@@ -81,21 +81,21 @@ def test_features_are_only_ever_added_at_the_end():
 
 @pytest.mark.parametrize("observation", [None, "basic", "planner", "full"])
 def test_a_rival_round_trips_to_the_same_bytes(tmp_path, observation):
-    rival = untrained_rival(1, observation, Rules(3, 9, knock=True))
+    rival = untrained_model(1, observation, Rules(3, 9, knock=True))
     rival = dataclasses.replace(rival, provenance={"steps": 5, "note": "año"})
     first, second = tmp_path / "mes rivaux" / "é 1.safetensors", tmp_path / "2"
-    save_rival(first, rival)
-    read = load_rival(first)
+    write_model(first, rival)
+    read = load_model(first)
     assert (read.checksum, read.rules, read.provenance) == (rival.checksum, rival.rules, rival.provenance)
     assert all(np.array_equal(read.tensors[name], tensor) for name, tensor in rival.tensors.items())
     assert b'version\\": 1' in first.read_bytes(), "the first release can read it"
-    save_rival(second, read)
+    write_model(second, read)
     assert second.read_bytes() == first.read_bytes()
 
 
 def test_a_checkpoint_is_the_same_rival_with_the_trainers_state(tmp_path):
     moments = np.arange(6.0).reshape(2, 3).T
-    save_rival(tmp_path / "step", read_rival(FIXTURE), TrainerState({"step": 7}, {"adam": moments}))
+    write_model(tmp_path / "step", read_model(FIXTURE), TrainerState({"step": 7}, {"adam": moments}))
     rival, trainer = read_checkpoint(tmp_path / "step")
     assert (rival.checksum, trainer.values) == (load_bot(FIXTURE).checksum, {"step": 7})
     assert np.array_equal(trainer.tensors["adam"], moments)
@@ -112,7 +112,7 @@ def test_a_checkpoint_is_the_same_rival_with_the_trainers_state(tmp_path):
 def test_a_rival_that_could_not_be_read_back_replaces_nothing(tmp_path, provenance, reason):
     path = shutil.copy(FIXTURE, tmp_path / "best")
     with refused(reason):
-        save_rival(path, dataclasses.replace(untrained_rival(), provenance=provenance))
+        write_model(path, dataclasses.replace(untrained_model(), provenance=provenance))
     assert path.read_bytes() == CONTENT
 
 
@@ -136,7 +136,7 @@ BAD_FILES = {
     ),
     "a stray tensor": (resealed(tensors=TENSORS | {"x": np.zeros(1)}), "must be named layers.0.weight"),
     "another table's normalizer": (
-        resealed(tensors=TENSORS | read_rival(NORMALIZED).normalizer.tensors),
+        resealed(tensors=TENSORS | read_model(NORMALIZED).normalizer.tensors),
         "its normalizer is not for the observation that it reads",
     ),
     "a spread of zero": (
@@ -164,7 +164,7 @@ def test_a_file_over_the_limit_is_refused(load, monkeypatch):
 
 
 def test_fuzzing_the_reader(tmp_path):
-    path, true, view = tmp_path / "fuzzed", read_rival(FIXTURE), Game(seed=1).view(0)
+    path, true, view = tmp_path / "fuzzed", read_model(FIXTURE), Game(seed=1).view(0)
 
     def read_rival_file(rng):
         how = rng.choice(["flip", "bytes", "header", "tensor"])
@@ -180,7 +180,7 @@ def test_fuzzing_the_reader(tmp_path):
             tensor = np.ones(shape, rng.choice(["f4", "f4", "f2", "i4", "?"]))
             content = resealed(tensors=TENSORS | {rng.choice(sorted(TENSORS)): tensor})
         path.write_bytes(content)
-        rival = read_rival(path)
+        rival = read_model(path)
         if how in ("flip", "bytes"):
             assert (rival.checksum, rival.rules, rival.provenance) == (
                 true.checksum,

@@ -12,7 +12,7 @@ from mexitrain_env.bots.mlp import MAX_LAYERS, MAX_WIDTH
 from mexitrain_env.encoding.feature_names import FEATURE_COUNT, FEATURES
 from mexitrain_env.game.state import NO_LOG
 from tests.game.probes import features_of, observation_of, refused
-from tests.support import TABLES, positions, untrained_rival
+from tests.support import TABLES, positions, untrained_model
 
 
 def numpy_scores(rival, view):
@@ -40,11 +40,11 @@ def compare(rival, rules, every=3):
 @pytest.mark.parametrize("observation", [None, "basic", "planner"])
 @pytest.mark.parametrize("rules", TABLES, ids=range(len(TABLES)))
 def test_both_architectures_at_every_table(rules, observation):
-    compare(untrained_rival(1, observation, rules if observation else None), rules)
+    compare(untrained_model(1, observation, rules if observation else None), rules)
 
 
 def test_a_rival_that_reads_some_features_in_its_own_order():
-    compare(untrained_rival(features=FEATURES[::-7]), Rules())
+    compare(untrained_model(features=FEATURES[::-7]), Rules())
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
@@ -55,11 +55,11 @@ def test_every_shape_up_to_the_limits(hidden, activation):
         (rng.normal(0, inputs**-0.5, (outputs, inputs)).astype("f4"), rng.random(outputs, "f4"))
         for inputs, outputs in itertools.pairwise([FEATURE_COUNT, *hidden, 1])
     )
-    compare(dataclasses.replace(untrained_rival(), layers=layers, activation=activation), Rules(), every=15)
+    compare(dataclasses.replace(untrained_model(), layers=layers, activation=activation), Rules(), every=15)
 
 
 def test_each_network_of_a_roster_finds_its_own_weights():
-    rivals = [untrained_rival(1), untrained_rival(2, "basic"), untrained_rival(3)]
+    rivals = [untrained_model(1), untrained_model(2, "basic"), untrained_model(3)]
     roster = PackedBots([CompiledBot("greedy-v1"), *(CompiledBot("test", rival) for rival in rivals)])
     view = Game(seed=1).view(0)
     for index, rival in enumerate(rivals, start=1):
@@ -73,4 +73,4 @@ def test_each_network_of_a_roster_finds_its_own_weights():
 @pytest.mark.parametrize("rules", [Rules(players=3), Rules(max_pip=18)])
 def test_a_flat_network_refuses_another_table(rules):
     with refused("mine: it reads the observation of 4 players with a double-12 set, but this table has"):
-        CompiledBot("mine", untrained_rival(observation="basic")).choose(Game(rules, 0).view(0))
+        CompiledBot("mine", untrained_model(observation="basic")).choose(Game(rules, 0).view(0))

@@ -13,7 +13,7 @@ from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.evaluation import BotFailed, evaluate, tournament
 from tests.envs.support import gym_steps, make, make_vec, same, vector_steps
 from tests.game.probes import refused
-from tests.support import TABLES, positions, untrained_rival
+from tests.support import TABLES, positions, untrained_model
 
 SHORT = Rules(rounds=2)
 
@@ -31,7 +31,7 @@ def as_function(rival):
 
 @pytest.mark.parametrize("kind", OBSERVERS)
 def test_a_policy_plays_as_the_same_network_does_in_compiled_code(kind):
-    rival = untrained_rival(observation=kind)
+    rival = untrained_model(observation=kind)
     bot, policy = CompiledBot("mine", rival), Policy(as_function(rival), kind, name="mine")
     for game in positions(Rules(), 3):
         view = game.view(game.seat)

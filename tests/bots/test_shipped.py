@@ -1,7 +1,7 @@
 import pytest
 
 from mexitrain_env import load_bot
-from mexitrain_env.bots.loading import SHIPPED_RIVALS, load_rival
+from mexitrain_env.bots.loading import SHIPPED_RIVALS, load_model
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.config import first_difference, load_recipe
 from tests.support import ROOT, TABLES
@@ -12,7 +12,7 @@ SEED = 2024
 @pytest.mark.parametrize("name", SHIPPED_RIVALS)
 def test_a_shipped_rival_is_small_and_matches_its_recipe_and_its_card(name):
     assert (ROOT / "checkpoints" / f"{name}.safetensors").stat().st_size < 2_000_000
-    provenance, recipe = load_rival(name).provenance, load_recipe(name)
+    provenance, recipe = load_model(name).provenance, load_recipe(name)
     assert first_difference(type(recipe).read(provenance["recipe"], name), recipe, ["threads"]) is None
     cards = (ROOT / "checkpoints" / "README.md").read_text()
     assert load_bot(name).checksum[:12] in cards

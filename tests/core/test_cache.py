@@ -19,7 +19,7 @@ def step(number):
     """{docstring}"""
     return number + {size}
 '''
-CALLER = """
+AGENT = """
 from callee import step
 from mexitrain_env.core.jit import kernel
 
@@ -38,7 +38,7 @@ class Project:
     def __init__(self, folder, cache_folder):
         self.folder, self.cache = folder, cache_folder
         folder.mkdir()
-        (folder / "caller.py").write_text(CALLER)
+        (folder / "caller.py").write_text(AGENT)
         self.edit()
 
     def edit(self, size=1, docstring="Add."):

@@ -8,8 +8,8 @@ import pytest
 
 import mexitrain_env
 from mexitrain_env import Batch
-from mexitrain_env.bots.model_file import save_rival
-from tests.support import untrained_rival
+from mexitrain_env.bots.model_file import write_model
+from tests.support import untrained_model
 
 from .support import FirstMove, aec_steps, gym_steps, make, make_vec, pick, same, vector_steps
 
@@ -35,7 +35,7 @@ def test_aec(duplicate, moves):
 
 @both_copies
 def test_gymnasium_with_every_kind_of_opponent(duplicate, tmp_path):
-    save_rival(tmp_path / "rival.safetensors", untrained_rival())
+    write_model(tmp_path / "rival.safetensors", untrained_model())
     env = make(["random", tmp_path / "rival.safetensors", FirstMove()], episode="match", rounds=3)
     env.reset(seed=0)
     for _ in zip(range(18), gym_steps(env), strict=False):

@@ -9,14 +9,14 @@ import pytest
 import mexitrain_env
 from mexitrain_env import Game, IllegalMove, MexitrainError, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.model_file import save_rival
-from tests.support import untrained_rival
+from mexitrain_env.bots.model_file import write_model
+from tests.support import untrained_model
 
 from .support import ENV_ID, NO_CHOICE, Spy, gym_steps, make, returns_of
 
 
 def test_each_other_seat_makes_the_moves_of_its_bot(tmp_path):
-    save_rival(path := tmp_path / "my rival.safetensors", untrained_rival())
+    write_model(path := tmp_path / "my rival.safetensors", untrained_model())
     for opponents, names in [
         (None, ["strategist"] * 3),
         (["greedy", path, load_bot("strategist")], ["greedy", path, "strategist"]),
@@ -95,7 +95,7 @@ def test_bad_lineups(keywords, message):
 
 @pytest.mark.parametrize("build", [gymnasium.make, gymnasium.make_vec])
 def test_a_rival_that_cannot_read_the_table_is_refused_at_once(build, tmp_path):
-    save_rival(path := tmp_path / "flat.safetensors", untrained_rival(observation="basic"))
+    write_model(path := tmp_path / "flat.safetensors", untrained_model(observation="basic"))
     with pytest.raises(MexitrainError, match="this table has 5 players"):
         build(ENV_ID, opponents=path, players=5)
 

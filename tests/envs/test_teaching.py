@@ -15,7 +15,7 @@ from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game.notation import full_set
 from mexitrain_env.game.rules import new_tables
 from tests.game.probes import features_of, observation_of, refused
-from tests.support import TABLES, positions, untrained_rival
+from tests.support import TABLES, positions, untrained_model
 
 from .support import NO_CHOICE, TINY, FirstMove, Spy, aec_steps, make, make_vec, pick, same, vector_steps
 
@@ -173,7 +173,7 @@ def test_a_teacher_changes_nothing_and_one_for_another_table_is_refused():
     envs.reset(seed=0), twin.reset(seed=0)
     envs.scores("random")
     with refused("three: it reads the observation of 3 players"):
-        envs.scores(CompiledBot("three", untrained_rival(observation="basic", rules=Rules(players=3))))
+        envs.scores(CompiledBot("three", untrained_model(observation="basic", rules=Rules(players=3))))
     assert same(vector_steps(envs, 10), vector_steps(twin, 10))
 
 

@@ -6,9 +6,9 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from mexitrain_env import IllegalMove, MexitrainError, Policy
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.envs.vector import MexicanTrainVectorEnv
-from tests.support import TABLES, untrained_rival
+from tests.support import TABLES, untrained_model
 
 from .support import NO_CHOICE, TINY, FirstMove, make_vec, pick, same, vector_steps
 
@@ -61,8 +61,8 @@ def test_same_trajectories_with_every_keyword(mode, keywords):
 
 
 def test_same_trajectories_against_rival_files_mixed_by_seat(tmp_path):
-    save_rival(scorer := tmp_path / "scorer.safetensors", untrained_rival(1))
-    save_rival(flat := tmp_path / "flat.safetensors", untrained_rival(2, "planner"))
+    write_model(scorer := tmp_path / "scorer.safetensors", untrained_model(1))
+    write_model(flat := tmp_path / "flat.safetensors", untrained_model(2, "planner"))
     check_same_trajectories(*native_and_sync(5, opponents=[scorer, "random", flat]))
 
 

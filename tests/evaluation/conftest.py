@@ -3,10 +3,10 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.cli.main import main
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 
 @pytest.fixture(autouse=True)
@@ -23,8 +23,8 @@ def folder(tmp_path, monkeypatch):
 def run_folder(folder):
     """A run with three checkpoints, the middle one its best."""
     for steps in (1000, 2000, 30000):
-        save_rival(checkpoint_path(folder / "run", steps), untrained_rival(seed=steps))
-    save_rival(folder / "run" / BEST_RIVAL, untrained_rival(seed=2000))
+        write_model(checkpoint_path(folder / "run", steps), untrained_model(seed=steps))
+    write_model(folder / "run" / BEST_RIVAL, untrained_model(seed=2000))
     return "run"
 
 

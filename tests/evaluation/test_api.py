@@ -4,10 +4,10 @@ import pytest
 
 from mexitrain_env import MexitrainError, Policy, Rules, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.run_folder import checkpoint_path
 from mexitrain_env.evaluation import evaluate, learning_curve, tournament
-from tests.support import DATA, untrained_rival
+from tests.support import DATA, untrained_model
 
 from .players import SHORT, FirstMove, counting_policy
 
@@ -81,7 +81,7 @@ def test_a_users_module_that_cannot_play_is_named(name, said, folder):
 
 
 def test_a_run_folder_a_checkpoint_a_file_and_a_bot_are_the_same_rival(run_folder, folder):
-    save_rival("with:colon", untrained_rival(seed=2000))
+    write_model("with:colon", untrained_model(seed=2000))
     forms = [
         run_folder,
         folder / "run/checkpoints/step-000000002000.safetensors",
@@ -89,7 +89,7 @@ def test_a_run_folder_a_checkpoint_a_file_and_a_bot_are_the_same_rival(run_folde
         load_bot("run"),
     ]
     results = [measure(form) for form in forms]
-    assert {result.bot.checksum for result in results} == {untrained_rival(seed=2000).checksum}
+    assert {result.bot.checksum for result in results} == {untrained_model(seed=2000).checksum}
     assert all(result.overall == results[0].overall for result in results)
 
 
@@ -104,7 +104,7 @@ def test_a_learning_curve_is_each_checkpoint_on_the_same_deals(run_folder):
 
 @pytest.mark.parametrize("place", ["bot", "against", "baseline"])
 def test_a_network_for_another_table_is_refused_in_any_place(place):
-    save_rival("three.safetensors", untrained_rival(0, "basic", Rules(players=3, max_pip=9)))
+    write_model("three.safetensors", untrained_model(0, "basic", Rules(players=3, max_pip=9)))
     said = (
         "three.safetensors: .* 3 players with a double-9 set, but this table has 4 players with a double-12"
     )
@@ -176,7 +176,7 @@ def test_bad_tournaments_and_curves(call, said):
 def test_a_run_is_evaluated_under_the_rules_that_it_records(folder, caplog):
     rules = Rules(players=3, rounds=1, knock=True)
     for path in (checkpoint_path(folder, 5), "knock.safetensors"):
-        save_rival(path, untrained_rival(rules=rules))
+        write_model(path, untrained_model(rules=rules))
     results = [
         evaluate("knock.safetensors", "champion", matches=3),
         evaluate("greedy", "knock.safetensors", matches=3),

@@ -10,7 +10,7 @@ from mexitrain_env.evaluation import BotFailed, Interrupted, evaluate, runner
 from mexitrain_env.evaluation.arena import Arena, deal_seed
 from mexitrain_env.game.rules import rules_with
 from mexitrain_env.simulation.kernels import BLOCKED
-from tests.support import TABLES, untrained_rival
+from tests.support import TABLES, untrained_model
 
 from .players import SHORT, FirstMove, Wrapped
 
@@ -29,12 +29,12 @@ def test_the_batched_path_and_the_choose_path_play_the_same_games(table):
 
     def bots():
         kinds = [
-            CompiledBot("scorer", untrained_rival()),
+            CompiledBot("scorer", untrained_model()),
             load_bot("random"),
             load_bot("strategist"),
             load_bot("random"),
         ]
-        kinds += [CompiledBot(name, untrained_rival(1, name, rules)) for name in ("planner", "basic")]
+        kinds += [CompiledBot(name, untrained_model(1, name, rules)) for name in ("planner", "basic")]
         return [*kinds, load_bot("greedy"), load_bot("random")][: rules.players]
 
     batched, chosen = arena_of(bots(), rules, threads=2), arena_of(map(Wrapped, bots()), rules)
@@ -52,7 +52,7 @@ def test_one_users_bot_changes_nothing_for_the_built_in_ones():
 
 def test_the_arena_agrees_with_a_plain_game_loop():
     rules = Rules(players=3, max_pip=6)
-    lineup = [load_bot("greedy"), load_bot("strategist"), CompiledBot("scorer", untrained_rival())]
+    lineup = [load_bot("greedy"), load_bot("strategist"), CompiledBot("scorer", untrained_model())]
     played = arena_of(lineup, rules).play(range(4))
     for row in range(12):
         deal, first_seat = divmod(row, 3)

@@ -12,10 +12,10 @@ from rich.console import Console
 
 from mexitrain_env import Rules, __version__
 from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli import result_display
 from mexitrain_env.evaluation import evaluate, tournament
-from tests.support import ALL_HOUSE_RULES, untrained_rival
+from tests.support import ALL_HOUSE_RULES, untrained_model
 
 from .players import SHORT, FirstMove
 
@@ -59,7 +59,7 @@ def test_json_is_one_object_that_carries_its_conditions(cli, run_folder):
     plain = {"temperature": 0, "settings": {}}
     assert data["bot"] == {
         "name": "run",
-        "checksum": untrained_rival(seed=2000).checksum,
+        "checksum": untrained_model(seed=2000).checksum,
         "observation": "features",
         **plain,
     }
@@ -77,7 +77,7 @@ def test_every_rule_is_a_flag(cli):
 
 
 def test_against_takes_commas_or_repeats(cli):
-    save_rival("a,b.safetensors", untrained_rival())
+    write_model("a,b.safetensors", untrained_model())
     printed = cli(
         "eval", "greedy", "--against", "random, greedy", "--against", "a,b.safetensors", *SMALL, "--json"
     )
@@ -128,7 +128,7 @@ def test_all_checkpoints(cli, run_folder, folder):
     arguments = ("eval", run_folder, "--all-checkpoints", "--against", "greedy", *SMALL)
     points = strict_json(cli(*arguments, "--json", "--csv", "out/curve.csv").stdout)["checkpoints"]
     assert [(point["steps"], point["bot"]["checksum"]) for point in points] == [
-        (steps, untrained_rival(seed=steps).checksum) for steps in (1000, 2000, 30000)
+        (steps, untrained_model(seed=steps).checksum) for steps in (1000, 2000, 30000)
     ]
     rows = [
         row
@@ -181,7 +181,7 @@ def test_the_report_is_one_page_with_all_four_plots(cli, run_folder, folder):
         "Cross-table",
         "Score distributions",
         "Learning curve",
-        untrained_rival(seed=2000).checksum,
+        untrained_model(seed=2000).checksum,
     ):
         assert fact in page.text
     assert [json.loads(text) for text in page.embedded("application/json")] == [data]
@@ -205,7 +205,7 @@ def test_names_stay_plain_text_in_html_and_markdown():
 
 
 def test_names_are_not_markup_in_the_terminal(cli):
-    save_rival("[bold]:smile:\x1b[31m", untrained_rival())
+    write_model("[bold]:smile:\x1b[31m", untrained_model())
     text = cli("eval", "[bold]:smile:\x1b[31m", *SMALL).stdout
     assert text.count("[bold]:smile:\\x1b[31m") == 3 and "\x1b" not in text
 
@@ -231,7 +231,7 @@ def test_csv_on_stdout_carries_the_conditions_in_every_row(cli, run_folder):
     expected = tournament(["greedy", run_folder], rules=SHORT, matches=8, seed=7).ratings["run"]
     assert (float(rating["rating"]), rating["bot_checksum"]) == (
         expected.value,
-        untrained_rival(seed=2000).checksum,
+        untrained_model(seed=2000).checksum,
     )
 
 
@@ -284,8 +284,8 @@ def test_a_narrow_terminal_breaks_no_name_and_no_number():
 
 
 def test_recorded_rules_fill_in_for_flags_that_are_not_given(cli, caplog):
-    save_rival("knock", untrained_rival(rules=Rules(players=3, knock=True)))
-    save_rival("plain", untrained_rival())
+    write_model("knock", untrained_model(rules=Rules(players=3, knock=True)))
+    write_model("plain", untrained_model())
 
     def rules(*words):
         return Rules.from_dict(strict_json(cli(*words, *SMALL, "--json").stdout)["rules"])

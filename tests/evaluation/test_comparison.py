@@ -9,10 +9,10 @@ import pytest
 from scipy import stats
 
 from mexitrain_env import MexitrainError, Rules, load_bot
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.evaluation import Interrupted, compare, evaluate
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 from .players import SHORT
 
@@ -24,9 +24,9 @@ def runs(folder):
     """Three runs of each of two methods. Each run saves a little later than the one before."""
     for seed, name in enumerate(["a-0", "a-1", "a-2", "b-0", "b-1", "b-2"]):
         for steps in (1000, 2000, 3000):
-            rival = untrained_rival(seed=steps + seed)
-            save_rival(checkpoint_path(folder / name, steps + 250 * (seed % 3)), rival)
-        save_rival(folder / name / BEST_RIVAL, rival)
+            rival = untrained_model(seed=steps + seed)
+            write_model(checkpoint_path(folder / name, steps + 250 * (seed % 3)), rival)
+        write_model(folder / name / BEST_RIVAL, rival)
 
 
 def test_every_run_plays_the_same_deals_and_the_figures_follow_from_them():
@@ -114,7 +114,7 @@ def test_ctrl_c_keeps_a_comparison_of_the_finished_deals():
 
 
 def test_runs_trained_under_different_rules_need_the_rules_to_be_given():
-    save_rival("a-1/" + BEST_RIVAL, untrained_rival(rules=Rules(knock=True)))
+    write_model("a-1/" + BEST_RIVAL, untrained_model(rules=Rules(knock=True)))
     with pytest.raises(MexitrainError, match="a-0 and a-1 were trained under different rules"):
         compare({"a": "a-*"})
     assert compare({"a": "a-*"}, **SMALL).conditions.rules == SHORT
@@ -144,7 +144,7 @@ def test_bad_input(methods, settings, said):
 
 def test_runs_that_share_no_steps_have_no_curve(folder):
     shutil.rmtree("a-0/checkpoints")
-    save_rival(checkpoint_path(folder / "a-0", 100), untrained_rival())
+    write_model(checkpoint_path(folder / "a-0", 100), untrained_model())
     with pytest.raises(MexitrainError, match="the runs of a share no range of steps"):
         compare({"a": "a-*"}, all_checkpoints=True)
 

@@ -10,10 +10,10 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli.main import main
 from mexitrain_env.cli.naming import short_name
-from tests.support import DATA, ROOT, untrained_rival
+from tests.support import DATA, ROOT, untrained_model
 
 from .test_commands import Page
 
@@ -79,7 +79,7 @@ def test_a_report_replaces_only_a_report(cli, folder):
 
 
 def test_csv_replaces_a_model_only_when_forced(cli, folder):
-    save_rival("a.safetensors", untrained_rival())
+    write_model("a.safetensors", untrained_model())
     model, words = (
         (folder / "a.safetensors").read_bytes(),
         ["tournament", "--csv", "a.safetensors", "easy", "greedy"],
@@ -126,7 +126,7 @@ def test_an_output_that_would_be_refused_is_refused_before_any_play(flags, said,
     ids=lambda words: words[0],
 )
 def test_a_console_that_lacks_a_letter_shows_an_escape(words):
-    save_rival("李", untrained_rival())
+    write_model("李", untrained_model())
     # 0x81 is no letter in cp1252.
     result = CliRunner(charset="cp1252").invoke(main, words, input=b"\x81\nquit\n", catch_exceptions=False)
     assert result.exit_code == 0 and "\\u674e" in result.stdout

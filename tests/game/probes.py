@@ -15,7 +15,7 @@ from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game import state
 from mexitrain_env.game.notation import encode_move
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 
 def features_of(view):
@@ -40,7 +40,7 @@ def observation_of(view, kind="planner"):
 
 @functools.cache
 def _bots():
-    return [*map(load_bot, ("random", "greedy", "strategist")), CompiledBot("scorer", untrained_rival())]
+    return [*map(load_bot, ("random", "greedy", "strategist")), CompiledBot("scorer", untrained_model())]
 
 
 def all_made_of(view):

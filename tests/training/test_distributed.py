@@ -12,11 +12,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.selfplay import trainer
 from tests.forked import Forked
-from tests.support import untrained_rival
+from tests.support import untrained_model
 from tests.training.tiny import arguments, assert_same_state, newest, stop_after, train
 
 
@@ -114,7 +114,7 @@ def test_a_run_that_loses_its_nodes_in_every_way_goes_on_as_an_unbroken_one(tmp_
 @pytest.mark.slow
 def test_nodes_with_different_opponent_files_are_refused(tmp_path):
     for rank in range(2):
-        save_rival(tmp_path / str(rank) / "old", untrained_rival(seed=rank))
+        write_model(tmp_path / str(rank) / "old", untrained_model(seed=rank))
     with two_nodes(tmp_path, "opponents.bots.old=1") as nodes:
         assert all(node.wait() == 1 and "different opponents" in node.stderr for node in nodes)
 

@@ -9,11 +9,11 @@ import pytest
 
 from mexitrain_env import Rules, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.loading import load_rival
-from mexitrain_env.bots.model_file import read_checkpoint, save_rival
+from mexitrain_env.bots.loading import load_model
+from mexitrain_env.bots.model_file import read_checkpoint, write_model
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.fine_tuning import load_init
-from tests.support import positions, untrained_rival
+from tests.support import positions, untrained_model
 from tests.training.tiny import assert_same_state, newest, recipe_with, stop_after, train
 
 
@@ -45,7 +45,7 @@ def test_training_starts_at_the_named_policy_and_the_critic_learns_first(setting
     (start, critic_before), (second, critic_after), *_, (last, _) = map(
         read_checkpoint, list_checkpoints(tmp_path).values()
     )
-    np.testing.assert_allclose(scores(start), scores(load_rival(settings[0][5:])), atol=2e-3)
+    np.testing.assert_allclose(scores(start), scores(load_model(settings[0][5:])), atol=2e-3)
     assert start.rules.knock and start.checksum == second.checksum != last.checksum
     name = "model.critic.layers.0.weight"
     assert (critic_before.tensors[name] != critic_after.tensors[name]).any()
@@ -62,26 +62,26 @@ def test_the_sb3_trainer_starts_from_a_run_folder_or_a_checkpoint(recipe, tmp_pa
             ).exit_code
             == 0
         )
-        start, second, last = map(load_rival, list_checkpoints(tmp_path / name).values())
-        np.testing.assert_allclose(scores(start), scores(load_rival(checkpoint)), atol=1e-3)
+        start, second, last = map(load_model, list_checkpoints(tmp_path / name).values())
+        np.testing.assert_allclose(scores(start), scores(load_model(checkpoint)), atol=1e-3)
         assert start.checksum == second.checksum != last.checksum
 
 
 def test_the_sb3_scorer_starts_from_a_rival_that_reads_fewer_features(tmp_path):
     assert train("quick", tmp_path, "init=medium", "network.hidden=[32,32]", "steps=1").exit_code == 0
-    start = load_rival(list_checkpoints(tmp_path)[0])
-    np.testing.assert_allclose(scores(start), scores(load_rival("medium")), atol=2e-3)
+    start = load_model(list_checkpoints(tmp_path)[0])
+    np.testing.assert_allclose(scores(start), scores(load_model("medium")), atol=2e-3)
     planner = ["init=champion", "network.hidden=[128,128]", "sb3.observation=planner"]
     assert "Set sb3.observation = 'features'" in train("quick", tmp_path / "other", *planner).stderr
 
 
 def test_features_in_another_order_are_put_in_the_trainers(tmp_path):
-    champion = load_rival("champion")
+    champion = load_model("champion")
     (weights, biases), *later = champion.layers
     backwards = dataclasses.replace(
         champion, layers=((weights[:, ::-1].copy(), biases), *later), features=champion.features[::-1]
     )
-    save_rival(tmp_path / "backwards", backwards)
+    write_model(tmp_path / "backwards", backwards)
     assert (
         load_init(recipe_with("finetune", [f"init={tmp_path / 'backwards'}"])).checksum == champion.checksum
     )
@@ -128,7 +128,7 @@ def test_the_refusal_of_another_shape_gives_the_settings_that_fit(name, tmp_path
 def test_an_init_that_cannot_be_used_is_refused_before_any_work(recipe, init, said, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, shape in {"flat": ["basic"], "three": ["planner", Rules(players=3)], "tanh": []}.items():
-        save_rival(name, dataclasses.replace(untrained_rival(0, *shape), activation="tanh"))
+        write_model(name, dataclasses.replace(untrained_model(0, *shape), activation="tanh"))
     result = train(recipe, "run", f"init={init}")
     assert (result.exit_code, said in result.stderr) == (1, True), result.stderr
     assert not (tmp_path / "run").exists()

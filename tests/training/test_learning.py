@@ -6,10 +6,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from mexitrain_env import Rules, env, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.export import network_inputs
-from mexitrain_training.sb3_trainer import build_model, rival_of
+from mexitrain_training.sb3_trainer import build_model, model_of
 from mexitrain_training.selfplay.ppo import ActorCritic
 from tests.support import positions
 from tests.training.tiny import TINY, recipe_with, train
@@ -41,7 +41,7 @@ def test_a_short_run_learns_and_leaves_a_whole_run_folder(recipe, tmp_path):
 def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
     settings = recipe_with(recipe, TINY[recipe])
     model = build_model(settings, load_bot("strategist"), torch.device("cpu"), 0).learn(512)
-    save_rival(tmp_path / "rival.safetensors", rival_of(model, settings))
+    write_model(tmp_path / "rival.safetensors", model_of(model, settings))
     bot, table = load_bot(tmp_path / "rival.safetensors"), env(rounds=2, observation=settings.sb3.observation)
     choices = 0
     for seed in range(3):
@@ -62,10 +62,10 @@ def test_an_exported_rival_plays_the_moves_of_its_sb3_policy(recipe, tmp_path):
 def test_an_exported_rival_scores_moves_as_its_whitened_torch_policy_does():
     model = ActorCritic(recipe_with("selfplay", ["network.without=['hurry', 'legal']"]).network)
     views = [game.view(game.seat) for seed in range(3) for game in positions(Rules(), seed)]
-    everything = CompiledBot("all", ActorCritic(recipe_with("selfplay").network).to_rival(Rules()))
+    everything = CompiledBot("all", ActorCritic(recipe_with("selfplay").network).to_model(Rules()))
     rows = [torch.tensor(network_inputs(everything, view)) for view in views]
     model.scorer.whiten(torch.cat(rows))
-    bot = CompiledBot("exported", model.to_rival(Rules()))
+    bot = CompiledBot("exported", model.to_model(Rules()))
     for view, features in zip(views, rows, strict=True):
         ranking = dict(bot.rank(view))
         expected = model.scorer(features).detach().numpy()

@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from mexitrain_env import load_bot
-from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, save_rival
+from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, write_model
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.evaluation import Estimate, evaluate
 from mexitrain_training.selfplay import trainer
@@ -107,8 +107,8 @@ def test_a_checkpoint_that_cannot_be_resumed_from_is_named(tmp_path):
     newer = TrainerState(state.values | {"version": 2}, state.tensors)
     for spoil, said in [
         (lambda: path.write_bytes(path.read_bytes()[:-9]), "Move it away"),
-        (lambda: save_rival(path, rival), "without the trainer's state"),
-        (lambda: save_rival(path, rival, newer), "a newer release"),
+        (lambda: write_model(path, rival), "without the trainer's state"),
+        (lambda: write_model(path, rival, newer), "a newer release"),
     ]:
         spoil()
         refusal = train("selfplay", tmp_path, "--resume").stderr

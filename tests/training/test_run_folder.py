@@ -6,10 +6,10 @@ from pathlib import Path
 import filelock
 import pytest
 
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_training.config import recipe_as_toml
-from tests.support import untrained_rival
+from tests.support import untrained_model
 from tests.training.tiny import TINY, contents, recipe_with, train
 
 
@@ -113,14 +113,14 @@ def test_a_folder_that_cannot_take_checkpoints_is_refused_before_training(tmp_pa
 )
 def test_an_opponent_may_move_but_not_change(recipe, setting, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save_rival("old.safetensors", untrained_rival(seed=1))
+    write_model("old.safetensors", untrained_model(seed=1))
     assert train(recipe, "run", setting.format("old.safetensors"), "steps=1").exit_code == 0
     Path("old.safetensors").rename("moved.safetensors")
-    save_rival("old.safetensors", untrained_rival(seed=2))
+    write_model("old.safetensors", untrained_model(seed=2))
     before = contents(tmp_path)
     refusal = train(recipe, "run", setting.format("old.safetensors"), "--resume").stderr
     assert "old.safetensors is not the player that the run began with" in refusal
-    assert untrained_rival(seed=1).checksum[:16] in refusal and contents(tmp_path) == before
+    assert untrained_model(seed=1).checksum[:16] in refusal and contents(tmp_path) == before
     assert train(recipe, "run", setting.format("moved.safetensors"), "steps=1000", "--resume").exit_code == 0
     assert train("run/config.toml", "run", "--resume").exit_code == 0
 

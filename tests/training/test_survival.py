@@ -13,7 +13,7 @@ import pytest
 import torch
 
 from mexitrain_env import load_bot
-from mexitrain_env.bots.model_file import read_checkpoint, save_rival
+from mexitrain_env.bots.model_file import read_checkpoint, write_model
 from mexitrain_env.bots.run_folder import list_checkpoints
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.run import Run
@@ -71,9 +71,9 @@ def test_a_stop_during_an_evaluation_leaves_no_mark_on_the_finished_run(tmp_path
 def test_a_stop_during_a_save_waits_for_it(tmp_path, monkeypatch):
     def signal_then_save(*arguments):
         signal.raise_signal(signal.SIGTERM)
-        save_rival(*arguments)
+        write_model(*arguments)
 
-    monkeypatch.setattr("mexitrain_training.run.save_rival", signal_then_save)
+    monkeypatch.setattr("mexitrain_training.run.write_model", signal_then_save)
     assert train("selfplay", tmp_path).exit_code == 143
     rival, state = newest(tmp_path)
     assert len(state.values["history"]) == 1 and load_bot(tmp_path).checksum == rival.checksum
@@ -85,7 +85,7 @@ def test_a_second_ctrl_c_does_not_wait_for_a_save(tmp_path, monkeypatch):
         print("saving", file=sys.stderr)
         time.sleep(600)
 
-    monkeypatch.setattr("mexitrain_training.run.save_rival", save_slowly)
+    monkeypatch.setattr("mexitrain_training.run.write_model", save_slowly)
     with Forked(arguments("selfplay", tmp_path)) as command:
         command.wait_until(lambda: "saving" in command.stderr)
         command.send(signal.SIGINT)

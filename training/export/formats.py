@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mexitrain_env.bots.model import Model
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.onnx import model_to_onnx
 from mexitrain_env.errors import MexitrainError
 from mexitrain_env.files import PathLike, write_atomically
@@ -17,7 +17,7 @@ BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".mjs": "js"}
 def write_rival(model: Model, path: PathLike, chosen: str) -> None:
     """Write a model in one of the `FORMATS`."""
     if chosen == "safetensors":
-        save_rival(path, model)
+        write_model(path, model)
     else:
         write_atomically(path, javascript_module(model) if chosen == "js" else model_to_onnx(model))
 

@@ -36,7 +36,7 @@ from ..export.formats import BY_SUFFIX, only_as_onnx, write_rival
 from .move_scorer import MoveScorer
 from .positions import sample_views
 from .torch_policy import TorchPolicy
-from .weights import NotPlain, rival_from_scorer, unwrapped
+from .weights import NotPlain, model_from_scorer, unwrapped
 
 _OPSET = 18  # the oldest that torch's exporter writes directly
 _EXAMPLE_ROWS = 5  # The exporter is shown a batch of a size that is not among those checked.
@@ -133,9 +133,9 @@ def _default_rules(policy: TorchPolicy) -> Rules | None:
 def _plain_model(policy: TorchPolicy, rules: Rules) -> Model:
     module: Any = policy.forward.module
     if type(module) is MoveScorer:
-        model = rival_from_scorer(module.state_dict(), rules, policy.observation, {})
+        model = model_from_scorer(module.state_dict(), rules, policy.observation, {})
     elif policy.forward.is_model:
-        model = module.to_rival(rules)
+        model = module.to_model(rules)
     else:
         raise NotPlain("is not a MoveScorer, a ScorerPolicy or an MlpPolicy")
     statistics = policy.forward.statistics

@@ -16,7 +16,7 @@ from mexitrain_env.bots.model import Model
 from mexitrain_env.encoding.layout import Layout
 
 from .normalizers import Statistics, TrainingInputs, statistics_of
-from .weights import NotPlain, activation_named, not_maskable, rival_from_mlp, unwrapped
+from .weights import NotPlain, activation_named, model_from_mlp, not_maskable, unwrapped
 
 
 class Actor(nn.Module):
@@ -54,17 +54,17 @@ class Actor(nn.Module):
         features = BaseModel.extract_features(policy, observations, policy.pi_features_extractor)
         return policy.action_net(unwrapped(policy.mlp_extractor).forward_actor(features))
 
-    def to_rival(self, rules: Rules) -> Model:
+    def to_model(self, rules: Rules) -> Model:
         """Return the actor's layers as a `Model`, or raise `NotPlain`."""
         policy: Any = self.policy
         if type(unwrapped(policy.pi_features_extractor)) is not FlattenExtractor:
             raise NotPlain("has a custom features extractor")
-        if "to_rival" in vars(type(policy)):  # ScorerPolicy, but not a subclass, which may compute otherwise
-            return policy.to_rival(rules)
+        if "to_model" in vars(type(policy)):  # ScorerPolicy, but not a subclass, which may compute otherwise
+            return policy.to_model(rules)
         if type(policy) is not MaskableActorCriticPolicy:
             raise NotPlain("has a custom policy class")
         activation = activation_named(policy.activation_fn)
-        return rival_from_mlp(policy.state_dict(), activation, rules, self.layout.observation, {})
+        return model_from_mlp(policy.state_dict(), activation, rules, self.layout.observation, {})
 
     def _overrides(self, *methods: str) -> bool:
         kind = type(self.policy)

@@ -60,7 +60,7 @@ def activation_named(activation_fn: Any) -> str:
     return _ACTIVATIONS[str(activation_fn)]
 
 
-def rival_from_mlp(
+def model_from_mlp(
     state_dict: Mapping[str, Any],
     activation: str,
     rules: Rules,
@@ -76,7 +76,7 @@ def rival_from_mlp(
     return Model("flat_mlp", activation, _as_arrays(layers), slices, rules, observation, dict(provenance))
 
 
-def rival_from_scorer(
+def model_from_scorer(
     state_dict: Mapping[str, Any], rules: Rules, observation: str, provenance: Mapping[str, Any]
 ) -> Model:
     """Return a MoveScorer, or the actor of a ScorerPolicy, with any whitening folded into the first layer."""

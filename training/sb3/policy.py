@@ -22,7 +22,7 @@ except ImportError as error:
 
 from ..networks import WhitenedMLP, mlp
 from ..policies.move_scorer import ILLEGAL_SCORE, WITH_ROWS, legal_rows, whitened_scorer
-from ..policies.weights import rival_from_scorer
+from ..policies.weights import model_from_scorer
 
 
 class _Scorer(nn.Module):
@@ -97,9 +97,9 @@ class ScorerPolicy(MaskableActorCriticPolicy):
         keywords["activation_fn"] = nn.ReLU
         super().__init__(observation_space, action_space, *arguments, **keywords)
 
-    def to_rival(self, rules: Rules) -> Model:
+    def to_model(self, rules: Rules) -> Model:
         """Return a copy of the actor that a rival file can hold, marked as trained under `rules`."""
-        return rival_from_scorer(self.state_dict(), rules, self.layout.observation, {})
+        return model_from_scorer(self.state_dict(), rules, self.layout.observation, {})
 
     # The next two methods compute what the stock ones do. Those build a torch distribution three times over,
     # which costs more than this network does.

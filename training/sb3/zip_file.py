@@ -43,9 +43,9 @@ from ..policies.torch_policy import TorchPolicy
 from ..policies.weights import (
     NotPlain,
     activation_named,
+    model_from_mlp,
+    model_from_scorer,
     not_maskable,
-    rival_from_mlp,
-    rival_from_scorer,
     uncompiled,
 )
 
@@ -67,7 +67,7 @@ def read_zip(path: Path, name: str, trust: bool, normalizer: Any) -> Bot:
     )
     scaling = statistics and statistics.now()
     try:
-        player = bot_of(name, dataclasses.replace(archive.to_rival(), normalizer=scaling))
+        player = bot_of(name, dataclasses.replace(archive.to_model(), normalizer=scaling))
     except NotPlain as error:
         if not trust:
             raise MexitrainError(
@@ -111,7 +111,7 @@ class _Archive:
             raise not_maskable(f"{self.name}: its algorithm")
         self.layout, self.rules = spaces.layout(self.name), spaces.recorded(self.name)[0]
 
-    def to_rival(self) -> Model:
+    def to_model(self) -> Model:
         if self._policy not in (_STOCK_POLICY, _SCORER_POLICY):
             raise NotPlain("has a custom policy class")
         if self._options.get("features_extractor_class", _STOCK_EXTRACTOR) != _STOCK_EXTRACTOR:
@@ -131,8 +131,8 @@ class _Archive:
         weights = self._read_weights()
         try:
             if activation is None:
-                return rival_from_scorer(weights, *described)
-            return rival_from_mlp(weights, activation, *described)
+                return model_from_scorer(weights, *described)
+            return model_from_mlp(weights, activation, *described)
         except NotPlain:
             raise
         except MexitrainError as error:

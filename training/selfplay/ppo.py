@@ -40,7 +40,7 @@ class ActorCritic(nn.Module):
         """Return a score for each move, and a value for each decision."""
         return self.scorer(move_features), self.critic(critic_features)
 
-    def to_rival(self, rules: Rules) -> Model:
+    def to_model(self, rules: Rules) -> Model:
         """Return a copy of the scorer that kernels can run and a rival file can hold."""
         return Model("move_scorer", "relu", self.scorer.plain_layers(), self._features, rules)
 

@@ -30,11 +30,11 @@ from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.encoding.rewards import MARGIN, pay_rewards
 from mexitrain_env.simulation.episodes import EPISODE, bot_seed, picked_round
 from mexitrain_env.simulation.kernels import RESET, make_move, play_round
-from mexitrain_env.simulation.opponents import CALLER
+from mexitrain_env.simulation.opponents import AGENT
 from mexitrain_env.simulation.simulator import BatchStep, Simulator
 from mexitrain_env.simulation.threads import parallel_for
 
-LEARNER = CALLER  # its index among the players
+LEARNER = AGENT  # its index among the players
 
 DECISION = np.dtype(
     [

@@ -51,11 +51,11 @@ def train(
         if run is None:
             return True
         state = TrainerState({"update": update}, state_arrays(model, optimiser) | matchmaker.state_arrays())
-        return run.advance(steps, model.to_rival(rules), state, scalars)
+        return run.advance(steps, model.to_model(rules), state, scalars)
 
     if start.state:
         load_arrays(model, optimiser, start.state.tensors)
-        matchmaker.load_arrays(start.state.tensors, model.to_rival(rules))
+        matchmaker.load_arrays(start.state.tensors, model.to_model(rules))
     else:
         _initialise(model, start.rival, matchmaker, recipe, threads)
         if start.rival:
@@ -76,7 +76,7 @@ def train(
             # 1. Play. With `overlap`, the next rollout starts now, so its policy is one update behind.
             rollout = next_rollout()
             if settings.overlap:
-                matchmaker.set_learner(model.to_rival(rules), update + 1)
+                matchmaker.set_learner(model.to_model(rules), update + 1)
                 next_rollout = draw_rollout(update + 1, threads - in_background)
                 if in_background:
                     next_rollout = background.submit(next_rollout).result
@@ -108,7 +108,7 @@ def train(
             # 4. Count, log and save.
             steps, update = steps + max(ranks.total(len(rollout.decisions)), 1), update + 1
             if not settings.overlap:
-                matchmaker.set_learner(model.to_rival(rules), update)
+                matchmaker.set_learner(model.to_model(rules), update)
                 next_rollout = draw_rollout(update, threads)
             go_on = report({name: sum(parts[name] for parts in losses) / len(losses) for name in losses[0]})
             if ranks.total(not go_on):
@@ -122,7 +122,7 @@ def _initialise(
     rules = recipe.rules.to_rules()
     if init:
         model.scorer.load_plain_layers(init.layers)
-    matchmaker.set_learner(model.to_rival(rules), update=0)
+    matchmaker.set_learner(model.to_model(rules), update=0)
     rounds = matchmaker.draw_rounds(_ROUNDS_TO_WHITEN_ON, seed_for(recipe.seed, "whitening"))
     sample = play_rounds(matchmaker.players(), rounds, threads, rules)
     if len(sample.decisions) < 2:
@@ -132,4 +132,4 @@ def _initialise(
         model.critic.whiten(torch.as_tensor(sample.critic_features, device=model.critic.mean.device))
     if init:
         model.scorer.load_plain_layers(init.layers)  # Again, since the whitening has changed its inputs.
-    matchmaker.learner = model.to_rival(rules)
+    matchmaker.learner = model.to_model(rules)

@@ -12,13 +12,13 @@ import pytest
 
 from mexitrain_env import Game, Rules
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli import play
 from mexitrain_env.game.record import Sitter
 from mexitrain_env.play.terminal import session
 from mexitrain_env.play.terminal.saving import SavedGame
 from tests.render.test_text import tiles_in
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 SAVED = Path("mexitrain-game.json")
 # Seat 0 starts with the 12-5 and the 12-7.
@@ -157,7 +157,7 @@ def test_a_file_that_changes_during_the_game_is_left_alone(tmp_path):
     ],
 )
 def test_bad_options_are_refused_before_the_game_starts(cli, options, reason):
-    save_rival("flat.safetensors", untrained_rival(observation="basic"))
+    write_model("flat.safetensors", untrained_model(observation="basic"))
     Game(seed=0).save("old.json")
     assert reason in cli("play", *options, status=1)
     assert sorted(os.listdir()) == ["flat.safetensors", "old.json"]

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from mexitrain_env import Game, MexitrainError, Rules, load_bot
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli import players
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 from .test_hint import TYPED
 from .test_play import SAVED, moves_of
@@ -103,7 +103,7 @@ def test_an_old_record_says_that_it_names_nobody(cli):
     ],
 )
 def test_an_own_rival_must_be_named_again_and_the_printed_command_does(cli, own_bots, bot, label):
-    save_rival("runs/v1.2/rival.safetensors", untrained_rival())
+    write_model("runs/v1.2/rival.safetensors", untrained_model())
     output = cli(*TABLE, "--against", "easy", "--against", bot, typed=["1"])
     saved = SAVED.read_text()
     refusal = cli("play", "--resume", SAVED, status=1)
@@ -183,8 +183,8 @@ def test_the_rules_come_from_the_players_files_unless_they_are_given(cli):
         return rules
 
     knock = Rules(players=3, knock=True)
-    save_rival("knock.safetensors", untrained_rival(rules=knock))
-    save_rival("plain.safetensors", untrained_rival(rules=Rules(players=3)))
+    write_model("knock.safetensors", untrained_model(rules=knock))
+    write_model("plain.safetensors", untrained_model(rules=Rules(players=3)))
     assert rules_of("--against", "knock.safetensors") == knock
     assert rules_of("--against", "knock.safetensors", "--players", 2) == Rules(players=2, knock=True)
     assert rules_of("--against", "knock.safetensors", "--default-rules") == Rules()
@@ -195,7 +195,7 @@ def test_the_rules_come_from_the_players_files_unless_they_are_given(cli):
 
 def test_escape_codes_in_a_files_name_stay_text(cli):
     name, escaped = "a\x1b]0;title\x07", r"a\x1b]0;title\x07"
-    save_rival(f"{name}.safetensors", untrained_rival(rules=Rules(players=2, max_pip=6)))
+    write_model(f"{name}.safetensors", untrained_model(rules=Rules(players=2, max_pip=6)))
     Path("position.toml").write_text(TYPED)
     outputs = [
         cli("play", "--against", f"{name}.safetensors", "--save", f"{name}.json"),

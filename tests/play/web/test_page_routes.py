@@ -9,10 +9,10 @@ import re
 import pytest
 
 from mexitrain_env import Game, Rules, load_bot
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.files import MAX_TEXT_BYTES
 from mexitrain_env.play.reasons import why_not
-from tests.support import ALL_HOUSE_RULES, untrained_rival
+from tests.support import ALL_HOUSE_RULES, untrained_model
 
 from .web import JSON, game_where, get, new_client, refusal, seated, send_step
 
@@ -207,7 +207,7 @@ def test_a_bad_query_gets_one_line(client):
 
 
 def test_a_bot_that_cannot_play_at_a_table_is_refused_or_can_be_replaced(tmp_path):
-    save_rival(tmp_path / "flat.safetensors", untrained_rival(observation="basic"))
+    write_model(tmp_path / "flat.safetensors", untrained_model(observation="basic"))
     client = new_client([str(tmp_path / "flat.safetensors")])
     assert client.post("/page/games", json={}).json()["names"][1] == "flat A"
     reason = "flat: it reads the observation of 4 players"

@@ -13,12 +13,12 @@ import pytest
 from click.testing import CliRunner
 from fastapi.testclient import TestClient
 
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli.main import main
 from mexitrain_env.play.registry import Registry
 from mexitrain_env.play.web import server
 from mexitrain_env.play.web.service import EXAMPLE_REQUEST
-from tests.support import untrained_rival
+from tests.support import untrained_model
 
 from .web import get, new_client, refusal, running, send_step
 
@@ -132,7 +132,7 @@ def test_it_names_the_extra_that_it_needs(monkeypatch):
 
 def test_a_bad_rival_stops_it_with_one_line(tmp_path):
     path = tmp_path / "mine.safetensors"
-    save_rival(path, untrained_rival())
+    write_model(path, untrained_model())
     assert "already a rival named 'Champion'" in failure("--port", 0, "--rival", f"Champion={path}")
     assert "already a rival named 'mine'" in failure("--port", 0, "--rival", path, "--rival", path)
     assert "printable characters" in failure("--port", 0, "--rival", f"={path}")
@@ -144,12 +144,12 @@ def test_a_bad_rival_stops_it_with_one_line(tmp_path):
 
 
 def test_a_run_folder_is_named_after_itself(tmp_path):
-    save_rival(tmp_path / "lr=0.3" / "rival.safetensors", untrained_rival())
+    write_model(tmp_path / "lr=0.3" / "rival.safetensors", untrained_model())
     assert Registry([f"{tmp_path}/lr=0.3/"]).suggested == ["lr=0.3"]
 
 
 def test_a_setting_is_no_part_of_a_files_name(tmp_path):
-    save_rival(path := tmp_path / "mine.safetensors", untrained_rival())
+    write_model(path := tmp_path / "mine.safetensors", untrained_model())
     registry = Registry([f"{path}:temperature=2", f"hot={path}:temperature=3", "easy:temperature=0.5"])
     temperatures = {name: registry.players[name].temperature for name in [*registry.suggested, "easy"]}
     assert temperatures == {"mine": 2, "hot": 3, "easy:temperature=0.5": 0.5, "easy": 0}

@@ -12,12 +12,12 @@ import pytest
 
 from mexitrain_env import Game, Policy, Rules, View, load_bot
 from mexitrain_env.bots.loading import BUILT_IN
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.bots.search import Grandmaster
 from mexitrain_env.game.view_parsing import Evidence, ViewSchema
 from mexitrain_env.play.web.guard import MAX_BODY_BYTES
 from mexitrain_env.play.web.service import EXAMPLE_REQUEST, view_schema
-from tests.support import ROOT, TABLES, positions, untrained_rival
+from tests.support import ROOT, TABLES, positions, untrained_model
 
 from .web import JSON, game_where, new_client, refusal
 
@@ -59,9 +59,9 @@ def test_the_move_of_random_varies_and_heads_its_ranking(client):
 
 
 def test_a_score_that_json_cannot_hold_is_null(tmp_path):
-    rival = untrained_rival()
+    rival = untrained_model()
     overflowing = tuple((abs(weights) * 1e20, biases) for weights, biases in rival.layers)
-    save_rival(tmp_path / "loud.safetensors", dataclasses.replace(rival, layers=overflowing))
+    write_model(tmp_path / "loud.safetensors", dataclasses.replace(rival, layers=overflowing))
     ranking = ask(new_client([str(tmp_path / "loud.safetensors")]), rival="loud").json()["ranking"]
     assert [entry["score"] for entry in ranking] == [None] * 3
 
@@ -165,7 +165,7 @@ def test_a_tiny_set_is_played(client):
 
 def test_rivals_come_from_start_up_and_never_from_a_request(client, tmp_path):
     path = tmp_path / "flat.safetensors"
-    save_rival(path, untrained_rival(observation="basic"))
+    write_model(path, untrained_model(observation="basic"))
     assert "rival: unknown rival" in refusal(ask(client, rival=str(path)))
     assert "Did you mean 'champion'?" in refusal(ask(client, rival="champoin"))
 

@@ -5,7 +5,7 @@ import itertools
 
 from mexitrain_env import Game, Rules, load_bot
 from mexitrain_env.game.rules import SWITCHES
-from tests.support import TABLES, TABLETOP_TABLES, untrained_rival
+from tests.support import TABLES, TABLETOP_TABLES, untrained_model
 
 # Hands this large exhaust the chain search's budget, which both languages must spend alike.
 LARGE_HANDS = Rules(players=2, max_pip=18, hand_size=40)
@@ -16,10 +16,10 @@ EACH_SWITCH = [Rules(players=3, max_pip=6, **{name: True}) for name in SWITCHES]
 EVERY_TABLE = [*TABLES, *TABLETOP_TABLES, *EACH_SWITCH]
 
 RIVALS = {
-    "move_scorer": untrained_rival(),
-    "some_features": untrained_rival(features=("pips_shed", "legal", "hurried_gain", "chain_loss")),
-    "basic": untrained_rival(observation="basic", rules=TABLES[1]),
-    "planner": untrained_rival(observation="planner", rules=TABLES[2]),
+    "move_scorer": untrained_model(),
+    "some_features": untrained_model(features=("pips_shed", "legal", "hurried_gain", "chain_loss")),
+    "basic": untrained_model(observation="basic", rules=TABLES[1]),
+    "planner": untrained_model(observation="planner", rules=TABLES[2]),
 }
 
 

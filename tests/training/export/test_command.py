@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from mexitrain_env.bots.loading import load_rival
-from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, save_rival
+from mexitrain_env.bots.loading import load_model
+from mexitrain_env.bots.model_file import TrainerState, read_checkpoint, write_model
 from mexitrain_env.bots.onnx import model_to_onnx
 from mexitrain_env.bots.run_folder import BEST_RIVAL, checkpoint_path
 from mexitrain_env.cli.main import main
 from mexitrain_training.export.javascript import javascript_module
-from tests.support import DATA, untrained_rival
+from tests.support import DATA, untrained_model
 
 NETWORK = DATA / "formats" / "export-v2-any-network.onnx"
 RUN = Path("mi año")
@@ -23,9 +23,9 @@ BEST, CHECKPOINT = RUN / BEST_RIVAL, checkpoint_path(RUN, 5)
 @pytest.fixture(autouse=True)
 def run_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save_rival(BEST, untrained_rival(1))
+    write_model(BEST, untrained_model(1))
     state = TrainerState({"updates": 1}, {"adam": np.ones(3, np.float32)})
-    save_rival(CHECKPOINT, dataclasses.replace(untrained_rival(2), provenance={"steps": 5}), state)
+    write_model(CHECKPOINT, dataclasses.replace(untrained_model(2), provenance={"steps": 5}), state)
 
 
 def export(*arguments):
@@ -36,7 +36,7 @@ def export(*arguments):
 def test_an_export_is_the_same_rival_without_trainer_state(source):
     assert export(source, "--out", "new/out.safetensors").exit_code == 0
     exported, trainer = read_checkpoint("new/out.safetensors")
-    original = load_rival(source)
+    original = load_model(source)
     assert (exported.checksum, exported.provenance, trainer) == (original.checksum, original.provenance, None)
 
 
@@ -52,7 +52,7 @@ def test_an_export_is_the_same_rival_without_trainer_state(source):
 )
 def test_the_format_comes_from_the_flag_or_the_suffix(options, written, encode):
     assert written in export(RUN, *options).output
-    assert Path(written).read_bytes() == encode(untrained_rival(1))
+    assert Path(written).read_bytes() == encode(untrained_model(1))
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_a_refusal_says_why_and_changes_nothing(arguments, reason):
 
 def test_an_onnx_export_can_be_exported_again():
     assert export(RUN, "--out", "a.onnx").exit_code == export("a.onnx", "--format", "js").exit_code == 0
-    assert Path("a.js").read_bytes() == javascript_module(untrained_rival(1))
+    assert Path("a.js").read_bytes() == javascript_module(untrained_model(1))
     assert export(NETWORK, "--out", "b.onnx").exit_code == 0
     assert Path("b.onnx").read_bytes() == NETWORK.read_bytes()
 
@@ -100,9 +100,9 @@ def test_a_shipped_rival_is_never_written_over(monkeypatch):
     monkeypatch.setattr(
         "mexitrain_training.export_command.shipped_file", lambda name: RUN / f"{name}.safetensors"
     )
-    save_rival(RUN / "easy.safetensors", untrained_rival(3))
+    write_model(RUN / "easy.safetensors", untrained_model(3))
     assert "being read" in export("easy", "--out", RUN / "easy.safetensors", "--force").output
-    save_rival(RUN / "easy" / "rival.safetensors", untrained_rival(4))
+    write_model(RUN / "easy" / "rival.safetensors", untrained_model(4))
     assert export(RUN / "easy", "--out", RUN / "easy.safetensors", "--force").exit_code == 0
 
 

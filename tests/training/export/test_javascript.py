@@ -13,12 +13,12 @@ from scipy.special import softmax
 
 from mexitrain_env import Game, MexitrainError, Rules, View, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.loading import load_model
 from mexitrain_env.encoding.feature_names import FEATURES
 from mexitrain_env.game.view_parsing import ViewSchema
 from mexitrain_training.export import network_inputs
 from mexitrain_training.export.javascript import javascript_module
-from tests.support import DATA, ROOT, TABLES, TABLETOP_TABLES, require, untrained_rival
+from tests.support import DATA, ROOT, TABLES, TABLETOP_TABLES, require, untrained_model
 from tests.training.export.support import RIVALS, views_for, views_of
 
 # Python adds in float32 and JavaScript in float64.
@@ -66,7 +66,7 @@ def assert_same_inputs(bot, view, answer):
 
 @pytest.mark.slow
 def test_the_champion_makes_the_same_moves_in_node(ask):
-    rival = load_rival("champion")
+    rival = load_model("champion")
     bot = CompiledBot("champion", rival)
     tables = [*TABLES, *TABLETOP_TABLES]
     views = [view for rules in tables for view in views_of(rules, 1000, with_a_choice=True)]
@@ -136,7 +136,7 @@ def test_each_source_loads_by_itself():
 @pytest.mark.slow
 def test_tiny_sets(ask, observation):
     for rules in TINY_TABLES:
-        bot = CompiledBot("tiny", untrained_rival(observation=observation, rules=rules))
+        bot = CompiledBot("tiny", untrained_model(observation=observation, rules=rules))
         views = views_of(rules, 150)
         answers = ask(bot.model, [view.to_dict() for view in views], "networkInputs")
         for view, answer in zip(views, answers, strict=True):
@@ -149,7 +149,7 @@ def test_tiny_sets(ask, observation):
 
 def choices(ask, view, options):
     """Call chooseMove with each of these options, which are JavaScript expressions."""
-    module = javascript_module(load_rival("champion"))
+    module = javascript_module(load_model("champion"))
     module += b"export const withOptions = ([view, code]) => chooseMove(view, eval(`(${code})`));"
     answers = ask(module, [[view.to_dict(), code] for code in options], "withOptions")
     return [answer.get("withOptions") or answer["error"] for answer in answers]
@@ -314,7 +314,7 @@ def test_a_stored_export_plays_from_todays_views(ask):
 def test_the_example_in_the_manual_runs(tmp_path):
     example = re.search(r"```js\n(.*?)```", (ROOT / "docs" / "javascript.md").read_text(), re.DOTALL)[1]
     (tmp_path / "example.mjs").write_text(example)
-    (tmp_path / "champion.mjs").write_bytes(javascript_module(load_rival("champion")))
+    (tmp_path / "champion.mjs").write_bytes(javascript_module(load_model("champion")))
     command = [require(shutil.which("node"), "Node"), tmp_path / "example.mjs"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert printed.splitlines()[0] in ("4-2@0", "4-4@0", "3-1@m")

@@ -8,20 +8,20 @@ import pytest
 
 from mexitrain_env import Game, MexitrainError, Rules, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
-from mexitrain_env.bots.loading import load_rival
+from mexitrain_env.bots.loading import load_model
 from mexitrain_env.bots.network_policy import bot_of
 from mexitrain_env.bots.onnx import model_to_onnx
 from mexitrain_training.export import network_inputs
-from tests.support import DATA, untrained_rival
+from tests.support import DATA, untrained_model
 from tests.training.export.support import RIVALS, views_for
 
-NORMALIZED = load_rival(DATA / "formats" / "rival-v2-normalized.safetensors")
+NORMALIZED = load_model(DATA / "formats" / "rival-v2-normalized.safetensors")
 ALL = RIVALS | {
-    "champion": load_rival("champion"),
-    "full at a tiny set": untrained_rival(0, "full", Rules(2, 3, hand_size=3)),
+    "champion": load_model("champion"),
+    "full at a tiny set": untrained_model(0, "full", Rules(2, 3, hand_size=3)),
     "normalized scorer": NORMALIZED,
     "normalized mlp": dataclasses.replace(
-        untrained_rival(0, "planner", NORMALIZED.rules), normalizer=NORMALIZED.normalizer
+        untrained_model(0, "planner", NORMALIZED.rules), normalizer=NORMALIZED.normalizer
     ),
 }
 

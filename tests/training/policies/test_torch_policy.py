@@ -239,7 +239,7 @@ def test_a_move_scorers_inputs_are_decorrelated():
 def test_a_scorer_policy_takes_sb3s_options_and_saves_as_sb3s_do():
     model = trained_model(ScorerPolicy, net_arch=[8, 4], optimizer_class=torch.optim.SGD)
     assert type(model.policy.optimizer) is torch.optim.SGD
-    assert [len(biases) for _, biases in model.policy.to_rival(SMALL).layers] == [8, 4, 1]
+    assert [len(biases) for _, biases in model.policy.to_model(SMALL).layers] == [8, 4, 1]
     model.save("model")
     model.policy.save("policy")
     for loaded in (MaskablePPO.load("model"), ScorerPolicy.load("policy")):
@@ -250,6 +250,6 @@ def test_a_scorer_policy_takes_sb3s_options_and_saves_as_sb3s_do():
 def test_the_first_releases_scorer_policy_loads_in_sb3_and_trains_on():
     envs = MexicanTrainVecEnv(2, rules=SMALL)
     model = MaskablePPO.load(DATA / "formats" / "sb3-v1-scorer.zip", envs)
-    before = model.policy.to_rival(SMALL).checksum
+    before = model.policy.to_model(SMALL).checksum
     assert before.startswith("c0cf76393a63")
-    assert model.learn(32).policy.to_rival(SMALL).checksum != before
+    assert model.learn(32).policy.to_model(SMALL).checksum != before

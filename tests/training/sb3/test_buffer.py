@@ -39,5 +39,5 @@ def test_an_observation_without_rows_is_refused():
 
 
 def test_a_stored_zip_still_finds_the_buffer():
-    model = MaskablePPO.load(DATA / "formats" / "run-v2-legal-moves-buffer.zip")
+    model = MaskablePPO.load(DATA / "formats" / "sb3-v3-buffer.zip")
     assert isinstance(model.rollout_buffer, LegalMovesBuffer)

@@ -5,7 +5,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from mexitrain_env import load_bot
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_training.sb3.vec_env import MexicanTrainVecEnv
 
 SMALL = ("--rounds", 1, "--matches", 4, "--json")
@@ -38,6 +38,6 @@ def test_statistics_with_no_clear_owner_or_use_are_refused(cli):
     assert "say whose it is" in cli("tournament", "a.zip", "b.zip", *flag, status=1).stderr
     assert "given twice" in cli("eval", "a.zip", *flag, *flag, status=1).stderr
     assert "unknown bot 'c.zip'" in cli("eval", "c.zip", *flag, status=1).stderr
-    save_rival("scaled.safetensors", load_bot("a.zip", normalizer="statistics.pkl").model)
+    write_model("scaled.safetensors", load_bot("a.zip", normalizer="statistics.pkl").model)
     refusal = cli("train", "mlp", "--out", "run", "--set", "init=scaled.safetensors", status=1).stderr
     assert "it rescales its observation" in refusal

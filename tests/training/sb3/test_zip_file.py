@@ -20,8 +20,8 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from mexitrain_env import MexitrainError, Rules, load_bot
-from mexitrain_env.bots.loading import load_rival
-from mexitrain_env.bots.model_file import save_rival
+from mexitrain_env.bots.loading import load_model
+from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.evaluation import evaluate
 from mexitrain_training.sb3 import zip_file
 from tests.bots.test_model_file import FORMATS, assert_plays_as_recorded
@@ -117,10 +117,10 @@ def torch_bytes(value):
 def test_a_stock_model_converts_to_a_rival_that_picks_the_same_moves(table, options):
     env = make_env(episode="match", **table)
     model = saved_model(env, **options)
-    rival = load_rival("model.zip")
+    rival = load_model("model.zip")
     assert (rival.observation, rival.rules) == (table.get("observation", "planner"), env.unwrapped.rules)
     assert rival.provenance["steps"] == 32
-    save_rival("exported.safetensors", rival)
+    write_model("exported.safetensors", rival)
     assert_same_moves(load_bot("exported.safetensors"), model, env)
 
 

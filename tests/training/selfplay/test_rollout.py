@@ -21,7 +21,7 @@ def setup(*overrides, rounds=40):
         Matchmaker(recipe, list(map(load_bot, recipe.opponents.bots))),
     )
     model.scorer.layers[-1].weight.data *= 100  # So that the moves' chances differ.
-    matchmaker.set_learner(model.to_rival(Rules()), update=1)
+    matchmaker.set_learner(model.to_model(Rules()), update=1)
     return recipe, model, matchmaker.players(), matchmaker.draw_rounds(rounds, seed=3)
 
 
@@ -90,7 +90,7 @@ def test_opponents_are_drawn_by_their_weights_and_one_seat_always_learns():
     )
     matchmaker, rival = (
         Matchmaker(recipe, [load_bot("greedy")]),
-        ActorCritic(recipe.network).to_rival(Rules()),
+        ActorCritic(recipe.network).to_model(Rules()),
     )
     for _ in range(3):
         matchmaker.set_learner(rival, update=0)
