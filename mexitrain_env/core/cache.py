@@ -40,10 +40,10 @@ _SEAL = "checksum"
 _filling = threading.Event()
 _said: set[str] = set()
 
-# A fork waits for a compile in another thread to end. Otherwise the child would inherit held locks.
-_lock = threading.RLock()
+# Held for the whole of a compile. A fork waits for it, or the child would inherit Numba's locks held.
+lock = threading.RLock()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 def root() -> Path:
@@ -66,7 +66,7 @@ def load_or_compile(kernel: Any, signature: object, build: Callable[[], Result])
         MexitrainError: Inside `filling`, if the cache cannot be written.
     """
     folder = root().absolute() / f"{kernel.__name__}-{_key(kernel, signature)}"
-    with _lock:
+    with lock:
         try:
             if not _is_sealed(folder):
                 folder.parent.mkdir(parents=True, exist_ok=True)
@@ -79,10 +79,11 @@ def load_or_compile(kernel: Any, signature: object, build: Callable[[], Result])
                         (folder / _SEAL).write_bytes(_checksum(folder))
                         return result
             return _build_in(folder, kernel, build)
-        except OSError as error:
+        except (OSError, NotImplementedError) as error:  # The second is a file system without locks.
             fix = "set MEXITRAIN_CACHE to a writable folder"
             if _filling.is_set():
-                raise MexitrainError(f"{root()}: cannot be written ({error.strerror}); {fix}") from None
+                reason = getattr(error, "strerror", error)
+                raise MexitrainError(f"{root()}: cannot be written ({reason}); {fix}") from None
         _say(f"compiling the engine on every run, as it cannot write its cache; {fix}")
         with tempfile.TemporaryDirectory() as spare:
             return _build_in(Path(spare), kernel, build)

@@ -90,7 +90,7 @@ class Kernel(functools.partial[Any]):
     def callback(self, signature: Any) -> Any:
         """Compile the kernel as a `numba.cfunc` with this signature, or load that from the cache."""
         declare = numba.cfunc(signature, cache=True, **self.options)
-        with _compiling():
+        with cache.lock, _compiling():
             return cache.load_or_compile(self, signature, lambda: declare(self.py_func))
 
     def _compile_for_python(self, compile_signature: Callable[[Types], Any], arguments: Types) -> Any:
@@ -98,7 +98,7 @@ class Kernel(functools.partial[Any]):
             self.func.enable_caching()
             return compile_signature(arguments)
 
-        with _compiling():
+        with cache.lock, _compiling():
             return cache.load_or_compile(self, arguments, build)
 
     @functools.cached_property

@@ -137,7 +137,7 @@ def test_workers_that_start_together_get_right_results(project):
 
 
 DURING_A_COMPILE = """
-import os, signal, threading, time
+import gc, os, signal, threading, time
 from numba.core import event
 from caller import twice
 
@@ -158,7 +158,7 @@ threading.Thread(target=twice, args=(0,)).start()
 compiling.wait()
 if os.fork() == 0:
     signal.alarm(60)
-    print(twice(0), twice(0.5), flush=True)
+    print(twice(0), twice(0.5), gc.isenabled(), flush=True)
     os._exit(0)
 os.wait()
 """
@@ -180,7 +180,7 @@ print(twice(0))
 @pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_a_fork_during_a_compile_does_not_hang_the_child(project):
-    assert project.run(DURING_A_COMPILE + FORK)[0] == "2 2.5\n"
+    assert project.run(DURING_A_COMPILE + FORK)[0] == "2 2.5 True\n"
 
 
 @pytest.mark.slow
