@@ -316,7 +316,7 @@ def read_chain(tree: Record, first: int, last: int, chain: Record, spares: Array
     chain.value, chain.tiles, chain.pips = measure_chain(tree, first, last)
     step = np.uint16(last)
     ends_in_double = (last != first) & (tree.weights[step] == tree.weights[tree.before[step]])
-    chain.turns = _turn_after(tree, step) - _turn_after(tree, first) + ends_in_double
+    chain.turns = _turn_after(tree, step) - _turn_after(tree, first) + ends_in_double  # type: ignore[arg-type]
     far = tree.numbers[step]
     for place in range(chain.tiles, 0, -1):
         step = tree.before[step]
