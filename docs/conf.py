@@ -17,7 +17,6 @@ myst_heading_anchors = 4
 myst_enable_extensions = ["html_image"]
 
 default_role = "py:obj"
-autodoc_default_options = {"members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
