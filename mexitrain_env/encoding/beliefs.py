@@ -14,7 +14,7 @@ BELIEFS = np.dtype(
         ("holds", "f8", (MAX_PLAYERS, MAX_NUMBERS)),  # the chance that an opponent has a number
         ("keeps", "f8", (MAX_PLAYERS, MAX_NUMBERS)),  # a rough chance that it would not gladly play on it
         ("unseen", "i8", (MAX_NUMBERS,)),  # how many unseen tiles show a number
-        ("leader", "i8"),  # see leading_rival
+        ("leader", "i8"),  # see leading_opponent
     ],
     align=True,
 )
@@ -35,7 +35,7 @@ def unseen_with(table: Record, hand: Array, number: int) -> int:
 
 
 @inline_kernel
-def leading_rival(table: Record) -> int:
+def leading_opponent(table: Record) -> int:
     """Return the mover's opponent with the fewest tiles. Of several, it is the one that plays soonest."""
     leader = seat_after(table, table.seat, 1)
     for places in range(2, table.players):
@@ -65,7 +65,7 @@ def chance_of_none(unseen: int, places: int, of_these: int) -> float:
 @inline_kernel
 def count_unseen(table: Record, hand: Array, beliefs: Record) -> None:
     """Fill in the `unseen` and `leader` of a BELIEFS record."""
-    beliefs.leader = leading_rival(table)
+    beliefs.leader = leading_opponent(table)
     for number in range(table.max_pip + 1):
         beliefs.unseen[number] = count_bits(unseen_with(table, hand, number))
 

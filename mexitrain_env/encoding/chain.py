@@ -132,11 +132,7 @@ TILE_LIST = np.dtype(
         # The rest have an entry for each place. Those of a huge hand share the last one.
         ("worths", "i8", (MASK_BITS + 1,)),
         ("delays", "i8", (MASK_BITS + 1,)),  # _A_TURN, or 0 for a double
-        (
-            "alternatives",
-            "i8",
-            (MASK_BITS + 1,),
-        ),  # the mask of the tiles to try after it; none after a double
+        ("alternatives", "i8", (MASK_BITS + 1,)),  # the mask of the tiles to try next; none after a double
         # A tile's two masks, and its two numbers, joined by xor. Given one end, that yields the other.
         ("mask_crossings", "i8", (MASK_BITS + 1,)),
         ("crossings", "u1", (MASK_BITS + 1,)),
@@ -208,7 +204,6 @@ TREE = np.dtype(
         ("other_sums", "i8", (2, _STEPS)),  # see `weigh_again`
         ("weights", "i4", (_STEPS,)),  # what the next tile's worth is multiplied by, for the sum
         ("before", "u2", (_STEPS,)),  # the step that led here
-        ("forks", "u2", (_STEPS,)),  # the latest step on the way here with a tile still to try, or ROOT
         ("numbers", "u1", (_STEPS,)),  # the open end
     ],
     align=True,
@@ -228,24 +223,27 @@ def grow_tree(listed: Record, left: int, number: int, tree: Record) -> int:
     Returns:
         The step of the best chain.
     """
-    here = fork = np.uint16(ROOT)
+    forks, depth = stack_array(MAX_TILES, np.uint16), 0  # A stack of the steps with a tile still to try.
+    here = np.uint16(ROOT)
     total, weight, best, showing = 0, PATIENT * _A_TURN + 1, 0, listed.showing[number]
-    tree.whole, tree.untried[ROOT] = False, 0
+    tree.whole = False
     for step in range(_STEPS):
         tree.left[step], tree.sums[step], tree.weights[step], tree.numbers[step] = left, total, weight, number
-        tree.before[step], tree.forks[step], here = here, fork, np.uint16(step)
+        tree.before[step], here = here, np.uint16(step)
         untried = showing & left
         if not untried:
             tree.steps, best = step + 1, max(best, (total | _WORTH) - step)
-            here, untried = fork, tree.untried[fork]
-            if not untried:
+            if depth <= 0:
                 tree.whole = True
                 break
+            here, depth = forks[depth - 1], depth - 1
             left, total, weight = tree.left[here], tree.sums[here], tree.weights[here]
-            fork, number, showing = tree.forks[here], tree.numbers[here], listed.showing[tree.numbers[here]]
+            untried, number = tree.untried[here], tree.numbers[here]
+            showing = listed.showing[tree.numbers[here]]
         place = highest_bit(untried)  # Doubles are listed last, so one that fits is taken first.
         untried, left = untried & listed.alternatives[place], left ^ 1 << place
-        tree.untried[here], fork = untried, here if untried else fork
+        tree.untried[here], forks[np.uint8(depth)] = untried, here
+        depth += untried != 0
         total, weight = total + listed.worths[place] * weight, weight - listed.delays[place]
         number, showing = number ^ listed.crossings[place], showing ^ listed.mask_crossings[place]
     return ~best & _WORTH

@@ -150,7 +150,7 @@ def best_hurried_chain(
     return best_by_other_weights(tree, first, stop, unused)
 
 
-@inline_kernel
+@kernel
 def _search(table: Record, listed: Record, start: int, tree: Record, plan: Record) -> None:
     """Find a plan's chain and spare tiles by a new search."""
     if listed.count > MASK_BITS:

@@ -45,7 +45,7 @@ from ..core.table import (
     train_of,
 )
 from .actions import USUAL_NUMBERS, USUAL_PLAYERS, action_of, is_usual, train_at, write_mask
-from .beliefs import leading_rival
+from .beliefs import leading_opponent
 from .feature_names import (
     FEATURE_COUNT,
     FEATURE_LIMIT,
@@ -88,7 +88,7 @@ def observe_planner(table: Record, hand: Array, seat: int, _log: Array, observat
         # Writing the observation would mostly wait for memory, so it is fetched while moves are planned.
         outlook, plan = stack_array(1, OUTLOOK)[0], stack_array(1, PLAN)[0]
         at = fetch_some(observation, 0)
-        count, leader = legal_moves(table, hand, moves), leading_rival(table)
+        count, leader = legal_moves(table, hand, moves), leading_opponent(table)
         look_at_hand(table, hand, seat, outlook)
         for index in range(count):
             at = fetch_some(observation, at)

@@ -30,7 +30,7 @@ from ...core.table import (
     train_of,
 )
 from ...core.turn import in_opening_chain
-from ...encoding.beliefs import leading_rival, unseen_with
+from ...encoding.beliefs import leading_opponent, unseen_with
 from ...encoding.chain import CHAIN, PATIENT, TILE_WORTH, find_chain, find_spares
 from ..compiled import SCORER, CompiledBot
 
@@ -95,7 +95,7 @@ def _run_network(weights: Array, inputs: Array, scores: Array) -> None:
 @kernel
 def write_inputs(table: Record, hand: Array, moves: Array, inputs: Array) -> None:
     """Write the network's inputs: SITUATION_WIDTH floats, then MOVE_WIDTH floats for each move."""
-    seat, leader = table.seat, leading_rival(table)
+    seat, leader = table.seat, leading_opponent(table)
     chain, spares = stack_array(1, CHAIN)[0], stack_array(MAX_NUMBERS, np.int32)
     find_chain(table, hand, table.ends[seat], TILE_WORTH, PATIENT, chain)
     find_spares(table, hand, chain, spares)
