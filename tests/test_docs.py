@@ -18,7 +18,8 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-# tests/policies runs own-network.md.
+# tests/training/policies runs own-network.md.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "python") and p.stem != "own-network"], ids=lambda p: p.name
 )

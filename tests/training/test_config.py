@@ -161,6 +161,7 @@ def test_any_override_gives_a_clear_error_or_a_recipe_that_can_be_stored(tmp_pat
     assert stored > 50
 
 
+@pytest.mark.slow
 def test_a_name_with_control_codes_reaches_the_terminal_as_text(tmp_path):
     output = train("selfplay", tmp_path / "a\x1b[2Jb", "steps=1").output
     assert "\x1b" not in output and "[2Jb" in output

@@ -25,10 +25,12 @@ class Strength(NamedTuple):
 
     def in_words(self) -> str:
         """Return the style and the figures as sentences."""
-        if self.wins is None or self.margin is None:
+        if self.margin is None:
             return self.style
-        wins = f"{self.wins:.0f}%" if self.wins >= 1 else "under 1%"
         pips = f"{abs(self.margin):.1f} pips a round {'ahead' if self.margin > 0 else 'behind'}"
+        if self.wins is None:
+            return f"{self.style} Ends about {pips}."
+        wins = f"{self.wins:.0f}%" if self.wins >= 1 else "under 1%"
         return f"{self.style} Wins {wins}" + (f", and ends {pips}." if self.margin else ".")
 
 
@@ -40,7 +42,8 @@ STRENGTHS = {
     "strategist": Strength("solid", "Plans its train by fixed rules.", 25.0, 0.0),
     "medium": Strength("solid", "Plans its train, and ignores your hand.", 27.7, 0.68),
     "champion": Strength("strong", "Plans its train, and watches what you lack.", 41.2, 4.35),
-    "grandmaster": Strength("strongest", "Works out your hand from your play, and looks ahead.", 46.9, 5.52),
+    # The champion's margin, plus the gain that benchmarks/grandmaster.py estimates.
+    "grandmaster": Strength("strongest", "Works out your hand from your play, and looks ahead.", None, 6.4),
 }
 _UNMEASURED = Strength("not rated", "Added to this server. mexitrain eval measures its strength.")
 
