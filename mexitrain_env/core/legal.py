@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from .intrinsics import lowest_bit, stack_array
+from .intrinsics import lowest_bit
 from .jit import inline_kernel, kernel
 from .table import (
     CHAIN,
@@ -129,18 +127,15 @@ def is_legal(table: Record, hand: Array, move: int) -> bool:
 def legal_moves(table: Record, hand: Array, moves: Array) -> int:
     """Write the mover's legal moves, in the order of their action numbers, and return how many."""
     trains = usable_trains(table)
-    fars, slots = stack_array(MAX_TRAINS, np.int64), 0
-    for slot in range(table.players + 1):
-        fars[slot] = playable_ends(table, hand, trains, train_in_slot(table, table.seat, slot))
-        slots |= (fars[slot] != 0) << slot
     plays = 0
-    while slots:  # One loop serves all the trains, because the processor mispredicts the end of each loop.
-        slot = lowest_bit(slots)
+    for slot in range(table.players + 1):
         train = train_in_slot(table, table.seat, slot)
-        moves[plays] = make_play(train, table.ends[train], lowest_bit(fars[slot]))
-        plays += 1
-        fars[slot] &= fars[slot] - 1
-        slots ^= (fars[slot] == 0) << slot
+        near = table.ends[train]
+        fars = playable_ends(table, hand, trains, train)
+        while fars:
+            moves[plays] = make_play(train, near, lowest_bit(fars))
+            plays += 1
+            fars &= fars - 1
     count = plays
     for move in range(DRAW, KNOCK + 1):
         if is_allowed(table, move, plays > 0):
