@@ -91,8 +91,8 @@ def _observe(kind: str) -> None:
     turns.state()
     while not turns.game.over:
         turns.step(turns.last()[0]["action_mask"].argmax())
-    outsider = Policy(lambda _, masks: masks.argmax(axis=1), observation=kind)
-    one = gymnasium.make("MexicanTrain-v0", observation=kind, opponents=outsider)
+    python_bot = Policy(lambda _, masks: masks.argmax(axis=1), observation=kind)
+    one = gymnasium.make("MexicanTrain-v0", observation=kind, opponents=python_bot)
     one.step(one.reset(seed=0, options={"game": start})[1]["action_mask"].argmax())
     one.unwrapped.game.view(0)  # type: ignore[attr-defined]
 

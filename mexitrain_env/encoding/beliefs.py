@@ -39,9 +39,9 @@ def leading_opponent(table: Record) -> int:
     """Return the mover's opponent with the fewest tiles. Of several, it is the one that plays soonest."""
     leader = seat_after(table, table.seat, 1)
     for places in range(2, table.players):
-        rival = seat_after(table, table.seat, places)
-        if table.hand_sizes[rival] < table.hand_sizes[leader]:
-            leader = rival
+        other = seat_after(table, table.seat, places)
+        if table.hand_sizes[other] < table.hand_sizes[leader]:
+            leader = other
     return leader
 
 
@@ -77,17 +77,17 @@ def estimate_holders(table: Record, numbers: int, beliefs: Record) -> None:
         number = lowest_bit(numbers)
         numbers &= numbers - 1
         unseen, places = beliefs.unseen[number], places_for(table, number)
-        for rival in range(table.players):
-            if rival != table.seat:
-                holds = 1 - chance_of_none(unseen, places, may_hold(table, rival, number))
+        for other in range(table.players):
+            if other != table.seat:
+                holds = 1 - chance_of_none(unseen, places, may_hold(table, other, number))
                 willing = (
-                    _SPARES_A_DECLINED_NUMBER if has(table.declined[rival], number) else _SPARES_A_NUMBER
+                    _SPARES_A_DECLINED_NUMBER if has(table.declined[other], number) else _SPARES_A_NUMBER
                 )
-                beliefs.holds[rival, number], beliefs.keeps[rival, number] = holds, 1 - willing * holds
+                beliefs.holds[other, number], beliefs.keeps[other, number] = holds, 1 - willing * holds
 
 
 @inline_kernel
-def chances_to_reply(beliefs: Record, rival: int, own_end: int, elsewhere: int) -> tuple[float, float]:
+def chances_to_reply(beliefs: Record, other: int, own_end: int, elsewhere: int) -> tuple[float, float]:
     """Return the chance that an opponent can play, and a rough chance that it can shed a spare tile.
 
     `own_end` and `elsewhere` are masks of the numbers that it may play on, which are taken as independent.
@@ -96,12 +96,12 @@ def chances_to_reply(beliefs: Record, rival: int, own_end: int, elsewhere: int) 
     while numbers:
         number = lowest_bit(numbers)
         numbers &= numbers - 1
-        lacks *= 1 - beliefs.holds[rival, number]
-        keeps *= max(beliefs.keeps[rival, number], 1.0 - has(elsewhere, number))  # 1 for its own end alone
+        lacks *= 1 - beliefs.holds[other, number]
+        keeps *= max(beliefs.keeps[other, number], 1.0 - has(elsewhere, number))  # 1 for its own end alone
     return 1 - lacks, 1 - keeps
 
 
 @inline_kernel
-def gladly_plays(beliefs: Record, rival: int, number: int) -> float:
+def gladly_plays(beliefs: Record, other: int, number: int) -> float:
     """Return a rough chance that an opponent would gladly play on a number."""
-    return 1 - beliefs.keeps[rival, number]
+    return 1 - beliefs.keeps[other, number]

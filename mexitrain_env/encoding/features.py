@@ -310,22 +310,22 @@ def _write_hurry_features(table: Record, outlook: Record, horizon: int, plan: Re
 @inline_kernel
 def write_situation_features(table: Record, hand: Array, pips: int, beliefs: Record, row: Record) -> None:
     """Write the features that are the same for every move. `pips` is the hand's score."""
-    seat, rivals = table.seat, table.players - 1
+    seat, opponents = table.seat, table.players - 1
     leader, following = beliefs.leader, seat_after(table, seat, 1)
     runner_up, closed_leader, unbroken_leader = _NO_SUCH_RIVAL, _NO_SUCH_RIVAL, _NO_SUCH_RIVAL
     tiles, streaks = 0, 0
     for places in range(1, table.players):
-        rival = seat_after(table, seat, places)
-        held = table.hand_sizes[rival]
+        other = seat_after(table, seat, places)
+        held = table.hand_sizes[other]
         tiles += held
-        streaks += table.own_streak[rival]
-        if rival == leader:
+        streaks += table.own_streak[other]
+        if other == leader:
             row.leader_distance = places / table.players
         else:
             runner_up = min(runner_up, held)
-        if not has(table.markers, rival):
+        if not has(table.markers, other):
             closed_leader = min(closed_leader, held)
-        if not table.draws[rival]:
+        if not table.draws[other]:
             unbroken_leader = min(unbroken_leader, held)
     unseen, unseen_pips = tiles + table.boneyard, 0
     for number in range(table.max_pip + 1):
@@ -343,7 +343,7 @@ def write_situation_features(table: Record, hand: Array, pips: int, beliefs: Rec
     row.boneyard_low = 3 / (3 + table.boneyard)
     row.table_share = 1 - (unseen + table.hand_sizes[seat]) / set_size(table)
     row.unseen_pips = unseen_pips / unseen * tile_unit(table)
-    row.per_rival = 1 / rivals
+    row.per_rival = 1 / opponents
     row.set_size = table.max_pip / 12
     row.knock_rule = table.knock
     row.strict_rule = table.strict_doubles
@@ -357,9 +357,9 @@ def write_situation_features(table: Record, hand: Array, pips: int, beliefs: Rec
     row.unbroken_leader_tiles = unbroken_leader / 8
     row.next_tiles = table.hand_sizes[following] / 8
     row.next_open = has(table.markers, following)
-    row.rivals_tiles = tiles / rivals / 8
-    row.rivals_open = count_bits(table.markers & ~(1 << seat)) / rivals
-    row.rivals_streak = streaks / rivals / 4
+    row.rivals_tiles = tiles / opponents / 8
+    row.rivals_open = count_bits(table.markers & ~(1 << seat)) / opponents
+    row.rivals_streak = streaks / opponents / 4
 
 
 @inline_kernel
@@ -390,14 +390,14 @@ def _write_end_features(
         row.draw_covers = beliefs.unseen[far] / max(places_for(table, far), 1)
     holders, nobody, far_left, near_left, stalled = 0.0, 1.0, 1.0, 1.0, 0.0
     for places in range(1, table.players):
-        rival = seat_after(table, table.seat, places)
-        holders += beliefs.holds[rival, far]
-        nobody *= 1 - beliefs.holds[rival, far]
-        far_left *= 1 - gladly_plays(beliefs, rival, far)
-        near_left *= 1 - gladly_plays(beliefs, rival, near)
+        other = seat_after(table, table.seat, places)
+        holders += beliefs.holds[other, far]
+        nobody *= 1 - beliefs.holds[other, far]
+        far_left *= 1 - gladly_plays(beliefs, other, far)
+        near_left *= 1 - gladly_plays(beliefs, other, near)
         if uncovered:
             stalled += nobody
-            if rival == leader:
+            if other == leader:
                 row.leader_stalled = nobody
     row.rivals_hold_far = holders / (table.players - 1)
     row.nobody_holds_far = nobody
@@ -412,15 +412,15 @@ def _write_reply_features(table: Record, beliefs: Record, plan: Record, row: Rec
     leader = beliefs.leader
     can_play, can_shed = 0.0, 0.0
     for places in range(1, table.players):
-        rival = seat_after(table, table.seat, places)
+        other = seat_after(table, table.seat, places)
         trains = trains_in_turn(table, places, plan.markers, plan.pending)
-        elsewhere = open_numbers(plan.ends, trains & ~(1 << rival))
-        plays, sheds = chances_to_reply(beliefs, rival, (trains >> rival & 1) << plan.ends[rival], elsewhere)
+        elsewhere = open_numbers(plan.ends, trains & ~(1 << other))
+        plays, sheds = chances_to_reply(beliefs, other, (trains >> other & 1) << plan.ends[other], elsewhere)
         can_play += plays
         can_shed += sheds
         if places == 1:
             row.next_can_play, row.next_can_shed = plays, sheds
-        if rival == leader:
+        if other == leader:
             row.leader_can_play, row.leader_can_shed = plays, sheds
     row.rivals_can_play = can_play / (table.players - 1)
     row.rivals_can_shed = can_shed / (table.players - 1)
@@ -434,8 +434,8 @@ def _write_reply_features(table: Record, beliefs: Record, plan: Record, row: Rec
         if plan.spares[end]:
             left_alone = 1.0
             for places in range(1, table.players):
-                rival = seat_after(table, table.seat, places)
-                wants = gladly_plays(beliefs, rival, end)
-                left_alone *= 1 - (beliefs.holds[rival, end] if rival == train else wants)
+                other = seat_after(table, table.seat, places)
+                wants = gladly_plays(beliefs, other, end)
+                left_alone *= 1 - (beliefs.holds[other, end] if other == train else wants)
             all_spoiled *= 1 - left_alone
     row.fit_survives = 1 - all_spoiled

@@ -176,8 +176,8 @@ def _write_basic(table: Record, hand: Array, seat: int, out: Array, players: int
     at += 2 * players
 
     for slot in range(1, players):
-        rival = train_at(seat, slot, players)
-        at = write_shortfalls(table.may_hold[rival], numbers, table.hand_sizes[rival], out, at)
+        other = train_at(seat, slot, players)
+        at = write_shortfalls(table.may_hold[other], numbers, table.hand_sizes[other], out, at)
 
     at = write_flags(1 << engine_of(table), numbers, out, at)
     for phase in range(PHASE_COUNT):

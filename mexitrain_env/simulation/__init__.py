@@ -1,1 +1,1 @@
-"""Many games in arrays, who sits where, and the driver that plays them on."""
+"""The simulator, which plays many games at once in arrays, and what it needs: opponents, threads, memory."""

@@ -13,7 +13,7 @@ from torch import nn
 from mexitrain_env import Rules
 from mexitrain_env.bots.model import Model
 from mexitrain_env.core.table import Array
-from mexitrain_env.encoding.critic import CRITIC_WIDTH, WIDTH_WITHOUT_RIVALS
+from mexitrain_env.encoding.critic import CRITIC_WIDTH, WIDTH_WITHOUT_HANDS
 from mexitrain_env.encoding.feature_names import FEATURES
 
 from ..config import SelfPlayNetwork
@@ -31,7 +31,7 @@ class ActorCritic(nn.Module):
         super().__init__()
         self._features = settings.features
         self.scorer = WhitenedMLP([FEATURES.index(name) for name in self._features], settings.hidden)
-        seen = range(CRITIC_WIDTH if settings.critic_sees_hands else WIDTH_WITHOUT_RIVALS)
+        seen = range(CRITIC_WIDTH if settings.critic_sees_hands else WIDTH_WITHOUT_HANDS)
         self.critic = WhitenedMLP(seen, settings.critic_hidden)
 
     def forward(
