@@ -42,6 +42,7 @@ class Actor(nn.Module):
         super().__init__()
         self.moves, self.shape = envs.layout.slices["moves"], envs.layout.shapes["moves"]
         self.memory = memory
+        self.register_buffer("is_pass", torch.arange(self.shape[0]) == self.shape[0] - 2)
         _, rows = self.legal_rows(observations)
         self.encode = nn.Sequential(Whiten(rows), nn.Linear(self.shape[1], UNITS), nn.ReLU())
         self.gru, self.recall = nn.GRUCell(UNITS, UNITS), nn.Linear(UNITS, UNITS, bias=False)
@@ -51,7 +52,10 @@ class Actor(nn.Module):
     def legal_rows(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Return a mask of the legal moves, and their rows of features. The other rows are all zero."""
         moves = observations[:, self.moves].reshape(-1, *self.shape)
-        return moves[:, :, 0] > 0, moves[moves[:, :, 0] > 0]
+        legal = moves[:, :, 0] > 0
+        # A round can end before the agent has any choice. The action `pass` then collects its reward.
+        legal = legal | (~legal.any(1, keepdim=True) & self.is_pass)
+        return legal, moves[legal]
 
     def unroll(self, legal: Tensor, rows: Tensor, state: Tensor, done: Tensor) -> tuple[Tensor, Tensor]:
         """Return the scores for sequences of decisions, shaped (time, games, actions), and the last state."""

@@ -7,6 +7,7 @@ import re
 import runpy
 import textwrap
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -123,3 +124,12 @@ def test_the_manuals_excerpt_is_from_the_recipe():
     manual = (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
     (excerpt,) = re.findall(r"^```py\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
     assert textwrap.indent(excerpt, "    ") in (RECIPES / "selfplay_ppo.py").read_text()
+
+
+@pytest.mark.slow
+def test_recurrent_ppo_trains_through_rounds_that_end_before_any_choice(monkeypatch):
+    make_vec = functools.partial(gymnasium.make_vec, players=2, max_pip=3, hand_size=1)
+    monkeypatch.setattr(gymnasium, "make_vec", make_vec)
+    policy = runpy.run_path(str(RECIPES / "recurrent_ppo.py"))["train"](steps=1)
+    rules = Rules(players=2, max_pip=3, hand_size=1)
+    assert abs(evaluation.evaluate(policy, rules=rules, matches=200).margin) < 1
