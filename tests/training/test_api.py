@@ -17,8 +17,9 @@ from tests.support import ROOT
 from tests.training import tiny as command
 from tests.training.tiny import assert_same_state, recipe_with, tiny
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
 
-@pytest.mark.slow
+
 def test_train_does_what_the_command_does_and_calls_back_after_each_update(tmp_path, capfd):
     calls, threads = [], torch.get_num_threads()
     result = train(
@@ -103,7 +104,6 @@ def test_settings_may_be_nested_and_of_pythons_own_types(tmp_path):
     assert load_recipe("selfplay", given.items()) == recipe_with("selfplay", typed)
 
 
-@pytest.mark.slow
 def test_importing_the_package_does_not_import_torch():
     code = "import sys, mexitrain_training; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -126,7 +126,6 @@ def test_the_exploiters_summary_includes_its_target(tmp_path):
     assert "against easy" in result.stdout and "champion" not in result.output
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "target",
     [
@@ -145,7 +144,6 @@ def test_the_exploiter_beats_a_weak_player_of_any_kind(target, tmp_path):
         train("exploiter", tmp_path, settings | {"exploit": "champion"}, resume=True)
 
 
-@pytest.mark.slow
 def test_the_optuna_sweep_runs_and_prunes(tmp_path):
     optuna = pytest.importorskip("optuna")
     sweep = runpy.run_path(str(ROOT / "docs" / "recipes" / "optuna_sweep.py"))["sweep"]

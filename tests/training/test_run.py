@@ -16,6 +16,8 @@ from mexitrain_training.selfplay import trainer
 from mexitrain_training.selfplay.matchmaking import Matchmaker
 from tests.training.tiny import assert_same_state, newest, recipe_with, train
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
+
 
 def test_the_rival_is_the_best_checkpoint_and_is_picked_on_deals_of_its_own(tmp_path, monkeypatch):
     margins, seeds = [1.0, 3.0, 2.0], set()

@@ -12,6 +12,8 @@ from mexitrain_training.config import recipe_as_toml
 from tests.support import untrained_model
 from tests.training.tiny import TINY, contents, recipe_with, train
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
+
 
 def test_a_run_folder_is_only_overwritten_by_flag_and_other_files_stay(tmp_path):
     train("selfplay", tmp_path)

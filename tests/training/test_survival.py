@@ -20,6 +20,8 @@ from mexitrain_training.run import Run
 from tests.forked import Forked
 from tests.training.tiny import arguments, assert_same_state, contents, newest, stop_after, train
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
+
 KILLS = 4
 
 
@@ -48,7 +50,6 @@ def test_a_signal_saves_and_the_run_goes_on_from_there(recipe, setting, stop, tm
         assert resumed.tensors["optimiser.0.step"] == straight.tensors["optimiser.0.step"]
 
 
-@pytest.mark.slow
 def test_a_stop_during_an_evaluation_leaves_no_mark_on_the_finished_run(tmp_path, monkeypatch):
     train("selfplay", tmp_path / "straight")
     calls = itertools.count()
@@ -79,7 +80,6 @@ def test_a_stop_during_a_save_waits_for_it(tmp_path, monkeypatch):
     assert len(state.values["history"]) == 1 and load_bot(tmp_path).checksum == rival.checksum
 
 
-@pytest.mark.slow
 def test_a_second_ctrl_c_does_not_wait_for_a_save(tmp_path, monkeypatch):
     def save_slowly(*_):
         print("saving", file=sys.stderr)
@@ -94,7 +94,6 @@ def test_a_second_ctrl_c_does_not_wait_for_a_save(tmp_path, monkeypatch):
         assert command.wait() == -signal.SIGINT
 
 
-@pytest.mark.slow
 def test_a_run_whose_terminal_hangs_up_is_saved(tmp_path):
     def run_in_a_terminal_that_closes():
         terminal, ours = os.openpty()
@@ -117,7 +116,6 @@ def test_a_run_whose_terminal_hangs_up_is_saved(tmp_path):
     assert list(list_checkpoints(tmp_path / "run")) == [int((tmp_path / "steps").read_text())]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["selfplay", "quick"])
 def test_a_run_that_is_killed_at_random_moments_always_resumes(recipe, tmp_path, monkeypatch):
     run, settings, rng = tmp_path / "run", ("steps=1e9", "evaluation.every=1"), random.Random(0)

@@ -24,6 +24,8 @@ from tests.training.sb3.test_zip_file import Contrary, Trap
 
 from .networks import SMALL, choices, moves_by_sb3, moves_of, observed, trained_model
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
+
 ENV = "mexitrain_env:MexicanTrain-v0"
 NEEDS_STATISTICS = "was trained on normalized observations"
 

@@ -33,6 +33,8 @@ from .networks import (
     trained_model,
 )
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
+
 
 class Reversed(MaskableActorCriticPolicy):
     def _get_action_dist_from_latent(self, latent):
@@ -93,7 +95,6 @@ def test_torchs_own_wrappers_are_removed(tmp_path, monkeypatch):
     assert moves_of(policy) == moves_of(as_policy(scorer))
 
 
-@pytest.mark.slow
 def test_a_live_policy_goes_to_a_worker_process_as_a_snapshot():
     model, options = trained_model(), {"rules": SMALL}  # The worker need not import this module.
     policy = as_policy(model)

@@ -29,6 +29,8 @@ from tests.evaluation.players import SHORT
 from tests.game.fuzzing import fuzz, mutate
 from tests.game.probes import refused
 
+pytestmark = pytest.mark.slow  # Most of these train a network first.
+
 
 class Contrary(MaskableActorCriticPolicy):
     """The stock weights, used in another way."""
@@ -312,7 +314,6 @@ def test_a_damaged_archive_is_refused_and_runs_nothing(kind, stock, monkeypatch)
     assert not Path("sprung").exists()
 
 
-@pytest.mark.slow
 def test_without_torch_the_error_names_the_extra():
     program = "import sys; sys.modules['torch'] = None; import mexitrain_env as m; m.load_bot(sys.argv[1])"
     command = [sys.executable, "-c", program, FORMATS / "sb3-v3-recorded.zip"]
