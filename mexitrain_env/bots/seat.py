@@ -7,8 +7,7 @@ import numpy as np
 from ..core.rng import fold_in
 from ..errors import MexitrainError, shown
 from ..game.checks import check_integer, check_seed
-from ..game.deals import tiles_of
-from ..game.game import Game, View
+from ..game.game import Game, View, from_the_start
 from ..game.notation import Move
 from .bot import Advice, best_first, moves_in
 from .chooser import Chooser
@@ -119,9 +118,7 @@ def _earlier_decisions(game: Game, seat: int) -> list[View]:
             "a recurrent policy needs the game from its first move, but this one was sampled from a view "
             "that does not tell how it began. Use game.resample(seat), which keeps the earlier moves"
         )
-    rounds, views = game.state.rounds, []
-    deals = [tiles_of(deck) for deck in game.state.decks]
-    replay = Game(game.rules, 0, deals=deals, only_round=rounds[0] if len(rounds) == 1 else None)
+    replay, views = from_the_start(game), []
     for steps in (*game.state.finished, game.state.steps):
         for mover, move in steps:
             if mover == seat and len(replay.legal_moves()) > 1:

@@ -597,8 +597,10 @@ def all_hands(game: Game) -> list[list[Tile]]:
 
 
 def from_the_start(game: Game) -> Game:
-    """Return a new game with the same deals and no moves."""
-    return Game.from_record(game.to_record() | {"moves": [], "scores": None, "checksum": None})
+    """Return a new game with the same deals and no moves. The game must be one that has a record."""
+    state = game.state
+    only_round = state.rounds[0] if len(state.rounds) < game.rules.round_count else None
+    return Game(game.rules, state.seed, deals=[tiles_of(deck) for deck in state.decks], only_round=only_round)
 
 
 def _as_text(view: View, hands: list[list[Tile]] | None) -> str:
