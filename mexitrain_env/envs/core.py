@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from ..bots.bot import Bot, BotError
-from ..bots.chooser import Chooser, can_choose
+from ..bots.chooser import can_choose
 from ..bots.loading import BotLike, is_built_in, resolve
 from ..core.table import Array
 from ..errors import IllegalMove, MexitrainError, shown
@@ -192,11 +192,7 @@ class EnvCore:
             self._positions[game] = position.clone()
 
     def _new_pool(self, opponents: Any, listed: Any, weights: Any) -> OpponentPool:
-        pool = OpponentPool(self.config.rules, opponents, listed, weights, self.config.seat)
-        for player in pool.players:
-            if isinstance(player, Chooser) and self.count > 1:
-                player.check_copyable()  # Each game will need its own copy.
-        return pool
+        return OpponentPool(self.config.rules, opponents, listed, weights, self.config.seat, self.count)
 
     def _check_reset_mask(self, mask: Any) -> Array:
         if not isinstance(mask, np.ndarray) or (mask.dtype, mask.shape) != (np.bool_, (self.count,)):

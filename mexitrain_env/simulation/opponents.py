@@ -52,6 +52,7 @@ class OpponentPool:
         pool: Sequence[BotLike] | None,
         weights: Any,
         seat: int | None,
+        games: int,
     ) -> None:
         self.seat = None if seat is None else check_integer("seat", seat, 0, rules.players - 1)
         self.opponents = "strategist" if opponents is None and pool is None else opponents
@@ -73,8 +74,8 @@ class OpponentPool:
             self.seats_filled.update({player.identity for player in seated})
         self.players = list(places)
         for player in self.players:
-            if isinstance(player, Chooser) and self.seats_filled[player.identity] > 1:
-                player.check_copyable()
+            if isinstance(player, Chooser) and games * self.seats_filled[player.identity] > 1:
+                player.check_copyable()  # Each seat of each game will need its own copy.
 
 
 @kernel
