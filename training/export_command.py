@@ -14,12 +14,14 @@ from mexitrain_env.bots.loading import (
     is_built_in,
     load_bot,
     names_code,
+    short_name,
     split_settings,
 )
 from mexitrain_env.bots.network_policy import NetworkPolicy, shipped_file
 from mexitrain_env.bots.onnx import OnnxPolicy
 from mexitrain_env.bots.run_folder import policy_files, statistics_beside
-from mexitrain_env.cli.naming import force_option, short_name
+from mexitrain_env.cli.options import force_option
+from mexitrain_env.cli.players import trust_option
 from mexitrain_env.errors import MexitrainError, printable
 from mexitrain_env.files import check_output, write_atomically
 
@@ -39,7 +41,7 @@ from .export.formats import BY_SUFFIX, FORMATS, only_as_onnx, write_rival
     type=click.Choice(FORMATS, case_sensitive=False),
     help="The kind of file.  [default: by the suffix of --out, or else safetensors]",
 )
-@click.option("--trust", is_flag=True, help="Let a zip with a custom policy run its code.")
+@trust_option
 @click.option(
     "--normalizer",
     metavar="FILE",

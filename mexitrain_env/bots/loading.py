@@ -144,6 +144,21 @@ def file_of(bot: PathLike) -> Path | None:
     return next((Path(path) for path in (name, f"{name}.zip") if os.path.isfile(path)), None)
 
 
+def short_name(bot: str, *, after_run: bool = True) -> str:
+    """Return a path without its folders, suffix and settings, or the attribute of a `module:attribute`.
+
+    With `after_run`, the best rival in a run folder goes by the folder's name.
+    """
+    name = split_settings(bot)[0].strip()
+    if names_code(name):
+        return name.rpartition(":")[2]
+    path = Path(os.path.abspath(name))
+    if after_run and path.name == BEST_RIVAL:
+        path = path.parent
+    has_suffix = path.suffix[1:2].isalpha() and not path.is_dir()  # unlike v1.2
+    return (path.stem if has_suffix else path.name).strip()
+
+
 def import_from(folder: str) -> None:
     """Put a folder on `sys.path`. Unlike `python -m`, an installed command leaves out the current one."""
     if os.path.abspath(folder) not in sys.path:

@@ -9,9 +9,9 @@ import click
 
 from ..errors import MexitrainError, shown
 from ..evaluation.api import MATCHES, MATCHES_A_CHECKPOINT
-from ..evaluation.comparison import compare, expand_runs
+from ..evaluation.methods import compare, expand_runs
 from .measuring import against_option, measure_and_show, measuring_options
-from .naming import split_bots
+from .players import split_bots
 
 
 @click.command("compare")

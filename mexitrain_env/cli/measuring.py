@@ -22,8 +22,8 @@ from ..evaluation.match_log import INDEX, check_games_folder
 from ..evaluation.report import is_report
 from ..evaluation.results import Result, is_result_csv
 from ..files import check_output, write_atomically
-from .naming import force_option, normalizer_option, normalizers_by_bot, seed_global_generators, split_bots
-from .options import rule_flags
+from .options import force_option, rule_flags
+from .players import normalizers_by_bot, player_options, seed_global_generators, split_bots
 
 REPORT_PAGE = "index.html"
 
@@ -54,8 +54,7 @@ _OPTIONS = (
         help="Sample moves at this temperature. T alone is for the measured bots, and not for --against "
         "or --baseline.  [default: 0, the best move]",
     ),
-    click.option("--trust", is_flag=True, help="Let a .zip with a custom policy run its code."),
-    normalizer_option,
+    player_options,
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option("--markdown", is_flag=True, help="Print Markdown tables."),
     click.option(

@@ -1,4 +1,4 @@
-"""The flags by which commands take the rules."""
+"""Options that several commands share: the rules, and `--force`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from click.core import ParameterSource
 from ..bots.recorded_rules import RuleFlags
 from ..errors import MexitrainError
 from ..game.rules import PRESETS, QUICK_MATCH_ROUNDS, RULES, SWITCHES, rules_with
+
+force_option = click.option("--force", is_flag=True, help="Replace an output file, whatever it holds.")
 
 
 def _flag(name: str) -> str:

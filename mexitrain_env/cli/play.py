@@ -26,9 +26,8 @@ from ..play.seating import open_record, person_in
 from ..play.terminal.saving import DEFAULT_FILE, SavedGame
 from ..play.terminal.seats import recorded_opponents, seating_of, with_person_at
 from ..play.terminal.session import TerminalMatch
-from .naming import seed_global_generators
 from .options import rule_flags
-from .players import BOT_HELP, load_players, player_options
+from .players import BOT_HELP, load_players, player_options, seed_global_generators
 
 _CHAMPION = "champion"
 

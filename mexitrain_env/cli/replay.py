@@ -16,7 +16,7 @@ from ..play.seating import open_record, person_in
 from ..play.terminal.replay import Scene, scene_text, scenes_of, step_through
 from ..play.terminal.review import find_mistakes, review_text
 from ..play.terminal.words import result_in_words, score_sheet, seat_labels
-from .naming import force_option
+from .options import force_option
 
 _LONGEST_PACE = 60_000
 _PACES_AT_A_ROUNDS_END = 5

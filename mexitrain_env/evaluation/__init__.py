@@ -3,8 +3,9 @@
 from .api import evaluate, learning_curve, tournament
 from .arena import BotFailed
 from .best_response import exploitability
-from .comparison import Comparison, compare
+from .comparison import Comparison
 from .intervals import Estimate
+from .methods import compare
 from .results import Evaluation, LearningCurve, Tournament
 from .runner import Interrupted
 

@@ -14,6 +14,7 @@ from ..errors import MexitrainError
 from ..files import PathLike
 from ..game.game import Game
 from ..game.rules import Rules
+from ..render.captions import counted
 from ..version import __version__
 from . import match_log, plots, report, tables
 from .arena import Matches
@@ -215,9 +216,9 @@ class Result(abc.ABC):
         rules = conditions.rules
         facts = {
             "Rules": f"{rules.players} players, double-{rules.max_pip}, hands of {rules.tiles_each}, "
-            f"{_counted(rules.round_count, 'round')}, {', '.join(rules.switches) or 'no house rules'}",
+            f"{counted(rules.round_count, 'round')}, {', '.join(rules.switches) or 'no house rules'}",
             "Matches": f"{conditions.matches:,}{self._matches_are_for}: "
-            f"{_counted(conditions.deals, 'deal')}, played from every seat",
+            f"{counted(conditions.deals, 'deal')}, played from every seat",
             "Seed": str(conditions.seed),
             "Version": f"mexitrain {__version__}",
         }
@@ -617,7 +618,3 @@ def _as_text(value: object) -> str | None:
     if value is None or value == {}:
         return None
     return value if isinstance(value, str) else json.dumps(value)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..bots.bot import Advice
 from ..game.notation import Move
+from ..render.captions import counted
 
 _SHARES = "A percentage is how strongly it prefers that move to the others. It is not a chance of winning."
 _PIPS = '"Worse" is how much further behind the others you can expect to end this round.'
@@ -61,4 +62,4 @@ def _pips_worse(gap: float, error: float) -> str:
     pips = round(gap)
     if pips < 1:
         return "about as good"
-    return f"{'about' if gap > error else 'perhaps'} {pips} pip{'s' * (pips > 1)} worse"
+    return f"{'about' if gap > error else 'perhaps'} {counted(pips, 'pip')} worse"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from ..bots.bot import Bot
 from ..bots.loading import (
@@ -13,7 +12,7 @@ from ..bots.loading import (
     SHIPPED_RIVALS,
     is_built_in,
     load_bot,
-    names_code,
+    short_name,
     split_settings,
 )
 from ..errors import MexitrainError, shown, unknown_name
@@ -75,7 +74,9 @@ class Registry:
             if not player.temperature:
                 return built_in
             name = f"{built_in}:temperature={player.temperature:g}"  # The plain name keeps its meaning.
-        name = composed(default_name(bot) if name is None else name)
+        if name is None:  # A built-in name keeps its settings, so that it is not taken for the plain bot.
+            name = bot.strip() if is_built_in(bot) else short_name(bot, after_run=False)
+        name = composed(name)
         if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
             raise MexitrainError(
                 f"a rival's name has 1 to {MAX_NAME_LENGTH} printable characters, unlike {shown(name)}. "
@@ -97,20 +98,6 @@ def built_in_name(bot: str) -> str | None:
 def title_of(name: str) -> str:
     """Return a bot's name as the page shows it."""
     return name.capitalize() if name in BUILT_IN else name
-
-
-def default_name(bot: str) -> str:
-    """Return a path without its folders and suffix, or the attribute of a `module:attribute`.
-
-    A built-in name keeps its settings, so that it is not taken for the plain bot.
-    """
-    if is_built_in(bot):
-        return bot.strip()
-    bot = split_settings(bot)[0]
-    if names_code(bot):
-        return bot.rpartition(":")[2].strip()
-    path = Path(os.path.abspath(bot))
-    return (path.stem if path.suffix[1:2].isalpha() and not path.is_dir() else path.name).strip()
 
 
 def _name_and_bot(entry: str) -> tuple[str | None, str]:

@@ -65,7 +65,7 @@ def train_in_words(train: Train) -> str:
 
 def counted(count: int, thing: str) -> str:
     """Return a count with its noun, such as "1 tile" or "3 tiles"."""
-    return f"{count} {thing}{'' if count == 1 else 's'}"
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def _short(name: str) -> str:

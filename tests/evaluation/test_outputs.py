@@ -10,9 +10,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from mexitrain_env.bots.loading import short_name
 from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli.main import main
-from mexitrain_env.cli.naming import short_name
 from tests.support import DATA, ROOT, untrained_model
 
 from .test_commands import Page

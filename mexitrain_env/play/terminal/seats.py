@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 
 from ...bots.bot import Bot
-from ...bots.loading import split_settings
-from ...bots.run_folder import BEST_RIVAL
+from ...bots.loading import short_name, split_settings
 from ...errors import MexitrainError, shown
 from ...game.record import Sitter
-from ..registry import Registry, built_in_name, default_name
+from ..registry import Registry, built_in_name
 from ..seating import PERSON_NAME, as_name, person_in
 
 _TEMPERATURE = ":temperature="  # In a record, this follows the label of an opponent that samples.
@@ -74,7 +72,7 @@ def _sitter(typed: str, player: Bot) -> Sitter:
     bot, settings = split_settings(typed)
     name = built_in_name(bot)
     if name is None:
-        name = as_name(default_name(os.path.dirname(bot) if os.path.basename(bot) == BEST_RIVAL else bot))
+        name = as_name(short_name(bot))
         if built_in_name(name):  # Otherwise a resumed game would seat the built-in one.
             name = f"own {name}"
     label = ":".join([name, *(setting for setting in settings if "temperature" not in setting.lower())])
