@@ -53,7 +53,7 @@ test-lowest:
 test-rllib:
 	$(MAKE) torch VENV=$(RLLIB_VENV)
 	$(RLLIB_VENV)/bin/pip install --quiet -e . "ray[rllib]" pytest gymnasium==1.2.2 pettingzoo==1.27.0 sb3-contrib==2.9.2
-	$(RLLIB_VENV)/bin/pytest tests/libraries/rllib_check.py tests/envs
+	$(RLLIB_VENV)/bin/pytest tests/libraries/rllib_check.py tests/envs --ignore tests/envs/openspiel
 
 benchmark: $(VENV)/.with-train $(VENV)/.with-peers $(VENV)/.with-web
 	$(BIN)/python benchmarks/speed.py
