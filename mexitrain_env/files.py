@@ -76,7 +76,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         # tomllib needs memory in proportion to the square of a dotted key's length, so look first.
         if _TOML_DEEP_KEY.search(_TOML_STRING_OR_COMMENT.sub("_", text)):
             raise RecursionError
-        return _shallow(tomllib.loads(text))
+        return _shallow(tomllib.loads(text, parse_float=_float_or_text))
     except (ValueError, RecursionError) as error:
         raise _unreadable(source, "TOML", text, error) from None
 
@@ -223,6 +223,11 @@ def _short_integer(digits: str) -> int:
     if len(digits) > MAX_DIGITS:
         raise ValueError(f"it has a number of over {MAX_DIGITS} digits")
     return int(digits)
+
+
+def _float_or_text(number: str) -> float | str:
+    """Keep a number such as 100.000 as text, so that a whole number's schema can ask which was meant."""
+    return number if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number) else float(number)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -30,9 +30,9 @@ import torch
 
 from .config import Overrides, Recipe, SB3Recipe, load_earlier_edition, load_recipe, settings_of
 from .distributed import Ranks, join_ranks, local_world_size, world_size
-from .opponents import Opponents
+from .opponents import Opponents, rules_on_record, with_recorded_rules
 from .run import Callback, History, Run, open_run
-from .run_folder import Start, began_with, claim
+from .run_folder import Start, claim, edition_of, recipe_in
 from .selfplay import trainer as selfplay
 from .selfplay.matchmaking import check_tables
 from .selfplay.rollout import MOVES_PER_ROUND
@@ -103,9 +103,11 @@ def train(
     with contextlib.ExitStack() as stack:
         stack.enter_context(signals.handling_signals())
         ranks = stack.enter_context(join_ranks(config.device))
-        earlier = load_earlier_edition(recipe, overrides) if resume else None
-        if earlier and ranks.broadcast(ranks.rank == 0 and began_with(folder, earlier)):
-            config = earlier
+        stored = ranks.broadcast(recipe_in(folder) if resume and ranks.rank == 0 else None)
+        if stored and (earlier := load_earlier_edition(recipe, overrides)):
+            config = edition_of(stored, [config, earlier])
+        records = ranks.broadcast(rules_on_record(config, stored, given, trust) if ranks.rank == 0 else None)
+        config = with_recorded_rules(config, records, quiet=ranks.rank > 0)
         _check_memory(config)
         opponents = Opponents.load(config, given, trust)
         check_tables(opponents)

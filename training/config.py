@@ -236,7 +236,9 @@ def load_earlier_edition(recipe: PathLike, overrides: Overrides) -> Recipe | Non
 
 def parse_override(text: str) -> tuple[str, Any]:
     """Split the argument of `--set` into its key and its value, which is TOML or else a bare word."""
-    key, equals, value = text.partition("=")
+    # A weight is a number, and the name before it may have settings, as in `grandmaster:budget=500`.
+    is_weight = plain_name(text).startswith("opponents.bots.")
+    key, equals, value = text.rpartition("=") if is_weight else text.partition("=")
     if not equals:
         raise MexitrainError(f"--set {shown(text)}: write it as key=value, such as --set ppo.epochs=2")
     try:
@@ -278,7 +280,10 @@ def _read_shipped(package: str, name: str) -> dict[str, Any]:
 
 
 def _checked(data: dict[str, Any], overrides: Overrides, source: str) -> Recipe:
-    for key, value in (overrides := list(overrides)):
+    overrides = list(overrides)
+    if any(plain_name(key) == "exploit" for key, _ in overrides):
+        _drop_opponents(data)
+    for key, value in overrides:
         _override(data, key, value)
     source += " with your settings" if overrides else ""
     version, trainer = (data.get(_as_spelled(data, key)) for key in ("version", "trainer"))
@@ -296,6 +301,14 @@ def _checked(data: dict[str, Any], overrides: Overrides, source: str) -> Recipe:
     if (target := data.pop(_as_spelled(data, "exploit"), None)) is not None:
         _aim_at(data, target, trainer, source)
     return _RECIPE_TYPES[trainer].read(data, source)
+
+
+def _drop_opponents(data: dict[str, Any]) -> None:
+    """Remove the players that a recipe's file names, so that a target which the user sets replaces them."""
+    data.pop(_as_spelled(data, "opponents"), None)
+    for section, key in (("sb3", "opponents"), ("evaluation", "against")):
+        if isinstance(table := data.get(_as_spelled(data, section)), dict):
+            table.pop(_as_spelled(table, key), None)
 
 
 def _aim_at(data: dict[str, Any], target: Any, trainer: str, source: str) -> None:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import os
 from collections.abc import Mapping
 from typing import Any
 
-from mexitrain_env import load_bot
+from mexitrain_env import Rules, load_bot
 from mexitrain_env.bots.bot import Bot
-from mexitrain_env.bots.loading import names_code
+from mexitrain_env.bots.loading import is_built_in, names_code
+from mexitrain_env.bots.recorded_rules import announce, listed
 from mexitrain_env.errors import MexitrainError
+from mexitrain_env.game.rules import differing_rules
+from mexitrain_env.game.rules_schema import RulesSchema
 
 from .config import Recipe, SB3Recipe
 
@@ -80,12 +85,54 @@ class Opponents:
         return (player.checksum or player.name) + sampling
 
 
+def rules_on_record(
+    recipe: Recipe, resumed: Recipe | None, given: Mapping[str, Bot], trust: bool
+) -> dict[str, Rules]:
+    """Return the rules that a recipe's `init` and evaluation opponent record, if it gives none itself.
+
+    A resumed run keeps the rules that it began with, because those files may have gone.
+    """
+    names = [name for name in (recipe.init, recipe.evaluation.against) if name and not is_built_in(name)]
+    if recipe.rules.given() or not names:
+        return {}
+    if resumed:
+        return {"this run": resumed.rules.to_rules()}
+    records = {}
+    for name in names:
+        with contextlib.suppress(MexitrainError):  # It is reported when the player is loaded for the run.
+            if rules := (given.get(name) or _load(name, trust)).recorded_rules:
+                records[name] = rules
+    return records
+
+
+def with_recorded_rules(recipe: Recipe, records: Mapping[str, Rules], quiet: bool) -> Recipe:
+    """Return the recipe under the rules from `rules_on_record`, and say so if they are not the default."""
+    if not records:
+        return recipe
+    (name, rules), (other_name, other) = next(iter(records.items())), list(records.items())[-1]
+    if disputed := differing_rules(rules, other):
+        raise MexitrainError(
+            f"{name} and {other_name} were trained under different rules: {listed(rules, disputed)} against "
+            f"{listed(other, disputed)}. Say which to train under, as in --set rules.{disputed[0]}=VALUE"
+        )
+    if not (changed := differing_rules(rules, Rules())):
+        return recipe
+    if not quiet:
+        announce(name, rules, changed)
+    return recipe.model_copy(update={"rules": RulesSchema.read(rules.to_dict(), name)})
+
+
 def _short(identity: str) -> str:
     first, space, rest = identity.partition(" ")
     return first[:_SHOWN] + space + rest if len(first) == 64 else identity
 
 
 def _load(name: str, trust: bool) -> Bot:
+    if name.startswith("<") and not os.path.exists(name):
+        raise MexitrainError(
+            f"{name} stands for a player that `mexitrain exploit` or a program gave to this run. "
+            "Resume the run in the way that it began"
+        )
     # A recipe may have come from anyone, so its names run no code unless the user says so.
     if names_code(name) and not trust:
         raise MexitrainError(f"{name} would import a module, and run its code. Add --trust if you trust it")

@@ -8,9 +8,8 @@ import io
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from rich.console import Console
@@ -114,14 +113,15 @@ class Run:
         if self._callback is None or not steps:
             return True
         try:
-            answer = self._callback(steps, metrics)
+            answer: Any = self._callback(steps, metrics)
         except Exception as error:
             error.add_note(
                 f"train's callback raised this at {steps:,} steps. The run is saved in {self._folder}. "
                 "To go on, call train again with resume=True."
             )
             raise
-        return not isinstance(answer, bool | np.bool_) or bool(answer)
+        # A comparison of NumPy or torch numbers gives a scalar of that library.
+        return (answer.item() if getattr(answer, "shape", None) == () else answer) is not False
 
     def log(self, steps: int, scalars: Mapping[str, float]) -> dict[str, float]:
         """Show and log an update's metrics, and return them with the speed added."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,13 +46,21 @@ class Start(NamedTuple):
         return self.state.values["steps"] if self.state else 0
 
 
-def began_with(folder: Path, recipe: Recipe) -> bool:
-    """Return whether a folder holds a run of this recipe, leaving aside where its players' files are."""
+def recipe_in(folder: Path) -> Recipe | None:
+    """Return the recipe of the run in a folder, or None if none can be read."""
     try:
-        stored = load_recipe(folder / CONFIG)
+        return load_recipe(folder / CONFIG)
     except MexitrainError:
-        return False
-    return not first_difference(recipe, stored, (*FREE_ON_RESUME, *names_in(recipe), "init"))
+        return None
+
+
+def edition_of(stored: Recipe, editions: Sequence[Recipe]) -> Recipe:
+    """Return the edition of a recipe that a run began with, or else the first. Its files may have moved."""
+    for ignored in (FREE_ON_RESUME, (*FREE_ON_RESUME, *names_in(stored), "init")):
+        for recipe in editions:
+            if not first_difference(recipe, stored, ignored):
+                return recipe
+    return editions[0]
 
 
 @contextlib.contextmanager
@@ -80,7 +88,7 @@ def claim(folder: Path, opponents: Opponents, resume: bool, overwrite: bool) -> 
     init = None if resume and list_checkpoints(folder) else load_init(recipe)
     keeps_config = stored is not None and not _is_as_written(folder / CONFIG, stored)
     if stored and overwrite:
-        _check_overwrite(folder, recipe, stored if keeps_config else recipe)
+        _check_overwrite(folder, opponents, stored if keeps_config else recipe)
     for path in (folder / BEST_RIVAL, folder / CURVE, checkpoint_path(folder, 0)):
         check_writable(path)
     folder.mkdir(parents=True, exist_ok=True)
@@ -145,14 +153,16 @@ def _files_of_run(folder: Path) -> list[Path]:
     return [folder / BEST_RIVAL, folder / CURVE, *list_checkpoints(folder).values(), *_event_files(folder)]
 
 
-def _check_overwrite(folder: Path, recipe: Recipe, config_afterwards: Recipe) -> None:
+def _check_overwrite(folder: Path, opponents: Opponents, config_afterwards: Recipe) -> None:
+    recipe = opponents.recipe
     if first_difference(recipe, config_afterwards):
         raise MexitrainError(
             f"{folder / CONFIG}: has been edited, and this run would replace it with other settings. "
             "Choose a new --out, or train with that file as it is"
         )
     doomed = {os.path.realpath(path) for path in _files_of_run(folder)}
-    for name in [recipe.init, *(name for names in names_in(recipe).values() for name in names)]:
+    # A player that was given as an object has the path that it was loaded from as its own name.
+    for name in [recipe.init, *opponents.by_name, *(player.name for player in opponents.by_name.values())]:
         if name and (file := file_of(name)) and os.path.realpath(file) in doomed:
             raise MexitrainError(
                 f"{name}: this run reads it, and --overwrite would delete it. Choose a new --out"

@@ -53,16 +53,19 @@ def choose_rules(given: Rules | RuleFlags | None, players: Iterable[Bot]) -> Cho
         if flags.keys() - {"rounds"}:
             return ChosenRules(rules_with(None, **flags))
         raise MexitrainError(
-            f"{name} and {other_name} were trained under different rules: {_listed(rules, disputed)} against "
-            f"{_listed(other, disputed)}. Say which rules to play by: give them as flags, add "
+            f"{name} and {other_name} were trained under different rules: {listed(rules, disputed)} against "
+            f"{listed(other, disputed)}. Say which rules to play by: give them as flags, add "
             "--default-rules, or in Python pass rules=Rules(...)"
         )
     changed = [rule for rule in differing_rules(rules, Rules()) if rule not in flags]
-    if not changed:
-        return ChosenRules(rules)
-    note = f"Using the rules that {name} was trained under: {_listed(rules, changed)}."
+    return ChosenRules(rules, announce(name, rules, changed) if changed else None)
+
+
+def announce(player: str, rules: Rules, changed: list[str]) -> str:
+    """Log, and return, the note that these rules come from a player's file."""
+    note = f"Using the rules that {player} was trained under: {listed(rules, changed)}."
     logging.getLogger(__name__).warning("%s", printable(note))
-    return ChosenRules(rules, note)
+    return note
 
 
 def _with_flags(recorded: Rules, flags: RuleFlags) -> Rules:
@@ -72,5 +75,6 @@ def _with_flags(recorded: Rules, flags: RuleFlags) -> Rules:
         return rules_with(None, **flags)
 
 
-def _listed(rules: Rules, names: list[str]) -> str:
+def listed(rules: Rules, names: list[str]) -> str:
+    """Return some of the rules as `name=value`."""
     return ", ".join(f"{name}={getattr(rules, name)}" for name in names)

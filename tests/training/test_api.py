@@ -45,7 +45,7 @@ def test_train_does_what_the_command_does_and_calls_back_after_each_update(tmp_p
 
 
 @pytest.mark.parametrize("recipe", ["selfplay", "quick"])
-@pytest.mark.parametrize("answer", [False, np.False_, KeyError("tracker")])
+@pytest.mark.parametrize("answer", [False, np.False_, torch.tensor(False), KeyError("tracker")])
 def test_a_run_that_its_callback_ends_is_saved_and_resumes(recipe, answer, tmp_path):
     seen, run = [], tmp_path / "run"
 
@@ -142,6 +142,42 @@ def test_the_exploiter_beats_a_weak_player_of_any_kind(target, tmp_path):
     assert evaluate(result.best, player, rules=rules, matches=2000, seed=1).margin_ci[0] > 1
     with pytest.raises(MexitrainError, match="not the player that the run began with"):
         train("exploiter", tmp_path, settings | {"exploit": "champion"}, resume=True)
+
+
+def test_an_exploiter_resumes_against_its_own_target_with_or_without_a_checkpoint(tmp_path):
+    settings = tiny("exploiter", exploit="greedy", steps=1)
+    first = train("exploiter", tmp_path, settings)
+    assert (
+        train("exploiter", tmp_path, settings | {"steps": first.steps + 1}, resume=True).steps > first.steps
+    )
+    for path in list_checkpoints(tmp_path).values():
+        path.unlink()
+    again = train("exploiter", tmp_path, settings, resume=True)
+    assert again.settings == first.settings and again.history == first.history
+
+
+def test_an_exploiter_of_the_earlier_recipe_resumes_with_the_players_that_it_had(tmp_path):
+    settings = tiny("exploiter", steps=1) | {"opponents.bots.greedy": 1}
+    first = train(ROOT / "configs" / "v1" / "exploiter.toml", tmp_path, settings)
+    assert first.settings["opponents"]["bots"] == {"champion": 1, "greedy": 1}
+    assert train("exploiter", tmp_path, settings, resume=True).settings == first.settings
+
+
+@pytest.mark.parametrize("key", ["init", "exploit"])
+def test_a_run_with_no_rules_takes_those_that_its_file_records(key, tmp_path, caplog):
+    rules, settings = Rules(2, 6, rounds=1, knock=True), tiny("selfplay", steps=1)
+    del settings["rules.rounds"]
+    source = train("selfplay", tmp_path / "source", settings | {"rules": rules}).best
+    settings[key] = source
+    assert load_bot(train("selfplay", tmp_path / "a", settings).best).recorded_rules == rules
+    assert "Using the rules that" in caplog.text and "knock=True" in caplog.text
+    given = train("selfplay", tmp_path / "b", settings | {"rules.rounds": 1})
+    assert load_bot(given.best).recorded_rules == Rules(rounds=1)
+    with pytest.raises(MexitrainError, match="trained under different rules"):
+        train("selfplay", tmp_path / "c", settings | {"init": source, "exploit": given.best})
+    if key == "init":
+        source.unlink()
+    assert train("selfplay", tmp_path / "a", settings, resume=True).settings["rules"]["knock"]
 
 
 def test_the_optuna_sweep_runs_and_prunes(tmp_path):

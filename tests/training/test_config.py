@@ -10,6 +10,7 @@ from mexitrain_env.game.rules import Rules
 from mexitrain_training.cli import command
 from mexitrain_training.config import recipe_as_toml, shipped_recipes
 from mexitrain_training.selfplay.matchmaking import tables_of
+from tests.support import ROOT
 from tests.training.tiny import recipe_with, train
 
 TYPED = """trainer = "selfplay"
@@ -104,7 +105,9 @@ def test_a_key_given_twice_in_two_spellings_is_refused(tmp_path):
 
 def test_deep_toml_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
     deep, parse = ".".join("a" * 60_000) + " = 1", tomllib.loads
-    monkeypatch.setattr(tomllib, "loads", lambda text: pytest.fail("parsed") if deep in text else parse(text))
+    monkeypatch.setattr(
+        tomllib, "loads", lambda text, **more: pytest.fail("parsed") if deep in text else parse(text, **more)
+    )
     assert "nests deeper" in train(written(tmp_path, deep), tmp_path / "run").stderr
     for setting in (deep, f"ppo={{{deep}}}", f"steps=1\n{deep}", "steps=" + "[" * 60_000):
         result = train("selfplay", tmp_path / "run", setting)
@@ -230,3 +233,25 @@ def test_a_preset_is_stored_as_its_rules_and_resumes_by_either_spelling(recipe, 
     assert train(tmp_path / "config.toml", tmp_path, "steps=1000", "--resume").exit_code == 0
     assert train(recipe, tmp_path, "rules.tabletop=true", "steps=1", "--resume").exit_code == 0
     assert "cannot resume: rules." in train(recipe, tmp_path, "--resume").stderr
+
+
+@pytest.mark.parametrize("key", ["grandmaster:budget=500", '"grandmaster:budget=500"'])
+def test_an_opponents_name_may_have_settings(key):
+    assert recipe_with("exploiter", [f"opponents.bots.{key}=1"]).opponents.bots == {
+        "grandmaster:budget=500": 1
+    }
+
+
+@pytest.mark.parametrize("recipe", ["selfplay", "finetune", ROOT / "configs" / "v1" / "exploiter.toml"])
+def test_a_target_that_is_set_replaces_the_recipes_own_opponents(recipe):
+    found = recipe_with(recipe, ["exploit=greedy"])
+    assert (found.opponents.current, found.opponents.bots) == (0, {"greedy": 1})
+    assert found.evaluation.against == "greedy"
+
+
+def test_a_dot_that_may_separate_thousands_is_refused_only_in_a_whole_number(tmp_path):
+    (path := tmp_path / "mine.toml").write_text('trainer = "selfplay"\nsteps = 100.000')
+    for arguments in [(path,), ("selfplay", ["steps=100.000"])]:
+        with pytest.raises(MexitrainError, match="can be read two ways"):
+            recipe_with(*arguments)
+    assert recipe_with("selfplay", ["ppo.max_grad_norm=1.500"]).ppo.max_grad_norm == 1.5

@@ -27,6 +27,7 @@ def test_the_statistics_go_to_the_zip_that_they_are_given_for(cli):
     assert data["bot"]["checksum"] == checksum
 
     flag = ("--normalizer", "b.zip=statistics.pkl")
+    assert json.loads(cli("eval", "b.zip:temperature=1", *flag, *SMALL).stdout)["bot"]["checksum"] == checksum
     assert "a.zip: was trained on" in cli("eval", "a.zip", "--baseline", "b.zip", *flag, status=1).stderr
     flag += ("--normalizer", "a.zip=statistics.pkl")
     data = json.loads(cli("tournament", "a.zip", "b.zip", "--anchor", "b.zip", *flag, *SMALL).stdout)
