@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 from .. import signals
 from ..bots.bot import Bot
+from ..bots.loading import is_built_in
 from ..bots.recorded_rules import RuleFlags, choose_rules
 from ..bots.seat import SeatedBot
 from ..errors import MexitrainError, printable, shown
@@ -21,7 +22,6 @@ from ..game.checks import check_integer
 from ..game.game import Game
 from ..game.record import Sitter
 from ..game.rules import RULE_KEYWORDS, Rules
-from ..play.registry import built_in_name
 from ..play.seating import open_record, person_in
 from ..play.terminal.saving import DEFAULT_FILE, SavedGame
 from ..play.terminal.seats import recorded_opponents, seating_of, with_person_at
@@ -161,8 +161,9 @@ def _tell_of_changes(recorded: Sequence[Sitter] | None, seating: Sequence[Sitter
         return
     for seat, (before, now) in enumerate(zip(recorded, seating, strict=True)):
         if before != now:
-            other = "another network" if before.rival == now.rival else shown(before.rival)
-            click.echo(f"Seat {seat} was played by {other}, and now goes to {shown(now.rival)}.", err=True)
+            old, new = (shown(f"{sitter.rival}{sitter.settings}") for sitter in (before, now))
+            other = "another network" if old == new else old
+            click.echo(f"Seat {seat} was played by {other}, and now goes to {new}.", err=True)
 
 
 def _flags_to_give_again(
@@ -173,7 +174,7 @@ def _flags_to_give_again(
     normalizers: Sequence[str],
 ) -> list[str]:
     """Return the flags that resuming needs, since a record never names a path or code to load."""
-    has_own = not all(map(built_in_name, against))
+    has_own = not all(map(is_built_in, against))
     values = {
         "--against": against if has_own else (),
         "--temperature": [str(temperature)] if has_own and temperature is not None else (),

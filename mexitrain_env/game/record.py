@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from ..core.table import MAX_NUMBERS, MAX_PLAYERS, MAX_TILES
 from ..errors import MexitrainError
-from ..schema import Count, Schema, check_format
+from ..schema import Count, Number, Schema, check_format
 from .notation import Move, Tile
 from .rules import Rules
 from .rules_schema import RulesSchema
@@ -36,7 +36,7 @@ Name = Annotated[
 
 
 class Sitter(Schema):
-    """One seat of a record: the person, or the `rival` whose network has this `checksum`.
+    """One seat of a record: the person, or a `rival` with its network's checksum and any changed settings.
 
     `rival` is only a label, to match against the bots on offer. It must never be loaded as a path or as code.
     """
@@ -44,6 +44,14 @@ class Sitter(Schema):
     name: Name
     rival: Name | None = None
     checksum: str | None = None
+    temperature: Annotated[Number, Field(gt=0)] | None = None
+    budget: Annotated[Count, Field(ge=1)] | None = None
+
+    @property
+    def settings(self) -> str:
+        """The settings as they follow a bot's name, such as `:temperature=1.0`."""
+        given = self.model_dump(include={"temperature", "budget"}, exclude_none=True)
+        return "".join(f":{key}={value}" for key, value in given.items())
 
 
 class RecordSchema(Schema):

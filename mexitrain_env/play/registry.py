@@ -15,6 +15,7 @@ from ..bots.loading import (
     short_name,
     split_settings,
 )
+from ..bots.search import BUDGET
 from ..errors import MexitrainError, shown, unknown_name
 from ..game.record import MAX_NAME_LENGTH, Sitter, composed
 
@@ -58,16 +59,25 @@ class Registry:
 
     def match(self, sitter: Sitter) -> str:
         """Return the key in `players` for a record's seat, or raise if that very bot is not on offer."""
-        name = self._names.get((sitter.rival or "").lower())
-        if name is None:
+        label = (sitter.rival or "").lower()
+        # A built-in bot with settings is offered under a name that has them too.
+        names = [name for key, name in self._names.items() if label in (key, key.partition(":")[0])]
+        if not names:
             raise MexitrainError(f"the rival {shown(sitter.rival)} is not on offer")
-        if sitter.checksum not in (None, self.players[name].checksum):
-            raise MexitrainError(f"the rival {shown(name)} on offer has another network than in the record")
-        return name
+        if not (names := [name for name in names if sitter.checksum in (None, self.players[name].checksum)]):
+            raise MexitrainError(
+                f"the rival {shown(sitter.rival)} on offer has another network than in the record"
+            )
+        for name in names:
+            if self.sitter(name).settings == sitter.settings:
+                return name
+        raise MexitrainError(
+            f"the rival {shown(sitter.rival)} on offer has other settings than in the record"
+        )
 
     def sitter(self, name: str) -> Sitter:
         """Return the entry that a record's seating has for a key of `players`."""
-        return Sitter(name=title_of(name), rival=name, checksum=self.players[name].checksum)
+        return sitter_for(self.players[name], title_of(name), name)
 
     def _add(self, name: str | None, bot: str, player: Bot) -> str:
         if name is None and (built_in := built_in_name(bot)):
@@ -88,6 +98,18 @@ class Registry:
         # It is renamed, so that no message shows a client the server's paths.
         self.players[name], self._names[name.lower()] = player.named(name), name
         return name
+
+
+def sitter_for(player: Bot, name: str, label: str) -> Sitter:
+    """Return a player's entry in a record's seating."""
+    budget = player.settings.get("budget")
+    return Sitter(
+        name=name,
+        rival=label,
+        checksum=player.checksum,
+        temperature=player.temperature or None,
+        budget=None if budget == BUDGET else budget,
+    )
 
 
 def built_in_name(bot: str) -> str | None:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
 from collections.abc import Mapping, Sequence
 
 from ...bots.bot import Bot
-from ...bots.loading import short_name, split_settings
+from ...bots.loading import load_bot, short_name, split_settings
 from ...errors import MexitrainError, shown
 from ...game.record import Sitter
-from ..registry import Registry, built_in_name
+from ..registry import built_in_name, sitter_for
 from ..seating import PERSON_NAME, as_name, person_in
-
-_TEMPERATURE = ":temperature="  # In a record, this follows the label of an opponent that samples.
 
 
 def with_person_at(seating: Sequence[Sitter], seat: int) -> list[Sitter]:
@@ -28,18 +27,15 @@ def recorded_opponents(seating: Sequence[Sitter], source: str) -> list[tuple[str
     Raises:
         MexitrainError: If one is not built in. A label is never loaded, so the user must name that bot again.
     """
-    registry, opponents, names, faults = Registry(), [], [], []
+    opponents, names, faults = [], [], []
     for seat, sitter in enumerate(seating):
         if sitter.rival is None:
             continue
-        label, _, temperature = sitter.rival.partition(_TEMPERATURE)
-        try:
-            name = registry.match(sitter.model_copy(update={"rival": label}))
-            opponents.append((name, registry.players[name].with_temperature(float(temperature or 0))))
-        except ValueError:
-            name = "BOT"
+        if opponent := _built_in_for(sitter):
+            opponents.append(opponent)
+        else:
             faults.append(f"{shown(sitter.rival)} in seat {seat}")
-        names.append(name)
+        names.append(opponent[0] if opponent else "BOT")
     if faults:
         flags = shlex.join(word for name in names for word in ("--against", name))
         raise MexitrainError(
@@ -63,18 +59,26 @@ def seating_of(opponents: Mapping[int, tuple[str, Bot]], recorded: Sequence[Sitt
     return seating
 
 
+def _built_in_for(sitter: Sitter) -> tuple[str, Bot] | None:
+    """Return the name and the player of the built-in bot that a seat had, or None if it had another."""
+    label = sitter.rival or ""
+    if name := built_in_name(label.partition(":")[0] if sitter.settings else label):
+        with contextlib.suppress(MexitrainError):  # The bot does not take these settings.
+            player = load_bot(name + sitter.settings)
+            if sitter.checksum in (None, player.checksum):
+                return name + sitter.settings, player
+    return None
+
+
 def _is_same(recorded: Sitter, now: Sitter) -> bool:
     same_label = (recorded.rival or "").lower() == (now.rival or "").lower()
-    return same_label and recorded.checksum in (None, now.checksum)
+    return same_label and recorded.checksum in (None, now.checksum) and recorded.settings == now.settings
 
 
 def _sitter(typed: str, player: Bot) -> Sitter:
-    bot, settings = split_settings(typed)
-    name = built_in_name(bot)
+    name = built_in_name(split_settings(typed)[0])
     if name is None:
-        name = as_name(short_name(bot))
+        name = as_name(short_name(typed))
         if built_in_name(name):  # Otherwise a resumed game would seat the built-in one.
             name = f"own {name}"
-    label = ":".join([name, *(setting for setting in settings if "temperature" not in setting.lower())])
-    label += f"{_TEMPERATURE}{player.temperature:g}" if player.temperature else ""
-    return Sitter(name=name, rival=as_name(label), checksum=player.checksum)
+    return sitter_for(player, name, name)

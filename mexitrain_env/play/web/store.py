@@ -219,6 +219,8 @@ def _progress(path: Path) -> dict[str, Any] | None:
     document = RecordSchema.open(read_json(path), str(path))
     seating, scores = _seating(document, path), document.scores or []
     rounds = document.rules.to_rules().round_count if document.only_round is None else 1
+    if len(scores) > len(document.moves):
+        raise MexitrainError(f"{path}: scores: has more rounds than were played")
     if len(scores) >= rounds:
         return None
     return {

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 from mexitrain_env import Game, MexitrainError, Rules, load_bot
 from mexitrain_env.bots.model_file import write_model
 from mexitrain_env.cli import players
-from tests.support import untrained_model
+from tests.support import DATA, untrained_model
 
 from .test_hint import TYPED
 from .test_play import SAVED, moves_of
@@ -154,8 +155,24 @@ def test_a_temperature_changes_play_and_is_kept_in_the_seating(cli):
     cli(*TABLE, "--against", "easy", "--save", "best.json", typed=["1"] * 8)
     cli(*TABLE, "--against", "easy", "--temperature", 50, typed=["1"] * 8)
     assert moves_of(1) != moves_of(1, "best.json")
-    assert [sitter.get("rival") for sitter in seating()] == [None, *["easy:temperature=50"] * 2]
+    assert [(sitter["rival"], sitter["temperature"]) for sitter in seating()[1:]] == [("easy", 50)] * 2
     assert "now goes to 'easy'" in cli("play", "--resume", SAVED, "--temperature", 0)
+
+
+def test_the_grandmasters_settings_are_recorded_and_resumed(cli):
+    cli(*TABLE, "--against", "grandmaster:budget=1000000:temperature=0.25")
+    before = seating()
+    assert before[1] == {"name": "grandmaster", "rival": "grandmaster", "temperature": 0.25, "budget": 10**6}
+    assert "now goes to" not in cli("play", "--resume", SAVED) and seating() == before
+    assert "now goes to 'grandmaster:budget=9'" in cli(
+        "play", "--resume", SAVED, "--against", "grandmaster:budget=9"
+    )
+
+
+def test_the_stored_record_with_settings_resumes_against_the_same_players(cli):
+    shutil.copy(stored := DATA / "formats" / "record-v1-settings.json", SAVED)
+    assert "now goes to" not in cli("play", "--resume", SAVED)
+    assert seating() == json.loads(stored.read_text())["seating"]
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,13 @@ def test_the_stored_records_load_with_and_without_a_seating(client):
     assert frame["hand"] == list(map(list, Game.from_record(new).hand(1)))
 
 
+def test_a_record_from_the_terminal_finds_the_built_in_bots_that_have_its_settings(client):
+    record = json.loads((DATA / "formats" / "record-v1-settings.json").read_text())
+    assert all("has other settings" in why for why in load(client, record)["vacancies"][1:])
+    frame = load(new_client(["easy:temperature=2", "grandmaster:budget=500"]), record)
+    assert frame["rivals"] == [None, "easy:temperature=2", "grandmaster:budget=500"]
+
+
 def test_an_accent_saved_apart_from_its_letter_is_the_same_name():
     apart, joined = "Zoe\u0308", "Zo\u00eb"
     client = new_client(**{apart: load_bot("easy")})

@@ -200,6 +200,24 @@ def test_a_match_waits_for_a_bot_that_is_no_longer_on_offer(tmp_path):
     assert get(restarted(client, mine=load_bot("medium")), frame).json() == frame
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("easy", "easy:temperature=50"), ("easy:temperature=1", "easy"), ("grandmaster:budget=300", "random")],
+)
+def test_a_match_waits_for_a_bot_whose_settings_have_changed(tmp_path, before, after):
+    client = visitor(tmp_path, mine=load_bot(before))
+    frame = start(client, rivals=["mine"])
+    client = restarted(client, mine=load_bot(after))
+    assert "has other settings" in get(client, frame).json()["vacancies"][1]
+    assert get(restarted(client, mine=load_bot(before)), frame).json() == frame
+
+
+def test_a_match_with_too_many_scores_is_listed_as_damaged(client):
+    path = file_of(client, frame := start(client))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"scores": [[0, 0]] * 13}))
+    assert listed(client) == [frame["game"]]
+
+
 def test_a_name_in_a_stored_match_is_never_loaded(client, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "planted.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
