@@ -30,7 +30,8 @@ SHIPPED_RIVALS = ("easy", "medium", "champion")
 BUILT_IN = (*PLAIN_NAMES, *SHIPPED_RIVALS, "grandmaster")
 
 _SETTING = re.compile(r"[\w -]+=[^/\\]*")
-_IMPORT_PATH = re.compile(r"(?:[\w.]+|.+\.py):[\w.]+")
+# A number or a setting's name after the colon is a mistyped setting, and not an attribute.
+_IMPORT_PATH = re.compile(r"(?:[\w.]+|.+\.py):(?!\d|temperature$|budget$)[\w.]+")
 
 
 def load_bot(
@@ -175,6 +176,11 @@ def _not_found(name: str) -> MexitrainError:
     if os.path.isdir(name):
         return MexitrainError(
             f"{name}: has no {BEST_RIVAL} and no SB3 checkpoint. Give a run folder that has saved one"
+        )
+    if is_built_in(before := name.rpartition(":")[0]) or os.path.exists(before):
+        return MexitrainError(
+            f"{shown(name)}: write a setting with its name and its value, as in champion:temperature=1 or "
+            "grandmaster:budget=50000"
         )
     return MexitrainError(f"{unknown_name('bot', name, BUILT_IN)}; or give the path of a file that exists")
 

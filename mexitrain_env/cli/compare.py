@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ..bots.loading import split_settings
 from ..errors import MexitrainError, shown
 from ..evaluation.api import MATCHES, MATCHES_A_CHECKPOINT
 from ..evaluation.methods import compare, expand_runs
@@ -42,8 +43,8 @@ def command(methods: tuple[str, ...], against: list[str], baseline: str | None, 
     """
     listed: dict[str, list[str]] = {}
     for word in methods:
-        name, equals, text = word.partition("=")
-        if not equals:
+        name, _, text = word.partition("=")
+        if "=" not in split_settings(word)[0]:
             raise MexitrainError(
                 f"{shown(word)} names no method. Write NAME=RUNS with no spaces, as in ppo=runs/ppo-*"
             )

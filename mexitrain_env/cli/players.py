@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from ..bots.bot import Bot
-from ..bots.loading import file_of, load_bot, names_code
+from ..bots.loading import file_of, load_bot, names_code, split_settings
 from ..errors import MexitrainError
 
 BOT_HELP = "a built-in name, rival file, run folder, zip, ONNX file or module:attribute"
@@ -50,20 +50,24 @@ def normalizers_by_bot(options: Sequence[str], bots: Sequence[str]) -> dict[str,
     ]
     files: dict[str, str] = {}
     for option in options:
-        named = [bot for bot in zips if option.startswith(f"{bot}=")]
+        # A zip may be named with or without its settings.
+        names = [
+            name for bot in zips for name in (bot, split_settings(bot)[0]) if option.startswith(f"{name}=")
+        ]
         if not zips:
             for bot in bots:
                 if not names_code(bot):
                     load_bot(bot)  # A mistyped path is the likelier fault.
             raise MexitrainError("--normalizer is for a MaskablePPO zip, and none is playing. Leave it out")
-        if not named and len(zips) > 1:
+        if not names and len(zips) > 1:
             raise MexitrainError(
                 f"--normalizer {option}: say whose it is, as BOT=FILE, where BOT is one of: {', '.join(zips)}"
             )
-        bot = max(named or zips, key=len)
-        if bot in files:
-            raise MexitrainError(f"--normalizer is given twice for {bot}. Keep one")
-        files[bot] = option.removeprefix(f"{bot}=")
+        name = max(names or zips, key=len)
+        for bot in (bot for bot in zips if name in (bot, split_settings(bot)[0])):
+            if bot in files:
+                raise MexitrainError(f"--normalizer is given twice for {bot}. Keep one")
+            files[bot] = option.removeprefix(f"{name}=")
     return files
 
 

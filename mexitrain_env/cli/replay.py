@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ..bots.search import BUDGET, MAX_BUDGET, Grandmaster
+from ..bots.loading import load_bot
+from ..bots.search import BUDGET
 from ..errors import MexitrainError, printable
 from ..files import check_output, read_json, write_atomically
 from ..game.checks import check_integer
@@ -44,8 +45,8 @@ _PACES_AT_A_ROUNDS_END = 5
 )
 @click.option(
     "--budget",
-    type=click.IntRange(1, MAX_BUDGET),
-    default=BUDGET,
+    metavar="N",
+    default=str(BUDGET),
     show_default=True,
     help="The review's search budget for each decision. More gives narrower intervals.",
 )
@@ -62,7 +63,7 @@ def command(
     pace: int,
     force: bool,
     review: bool,
-    budget: int,
+    budget: str,
     top: int,
 ) -> None:
     """Step through a saved game, review it, or write it as a GIF.
@@ -89,7 +90,7 @@ def command(
         scenes = [scene for scene in scenes if scene.view.round + 1 == only_round]
 
     if review:
-        mistakes = find_mistakes(scenes, Grandmaster(budget=budget), _show_progress)
+        mistakes = find_mistakes(scenes, load_bot(f"grandmaster:budget={budget}"), _show_progress)
         click.echo(err=True)
         click.echo(review_text(scenes, mistakes, labels[scenes[0].view.seat], top))
         return

@@ -183,7 +183,7 @@ def _matches(method: str, run: Any) -> list[Any]:
         return [run]
     name, settings = split_settings(run)
     pattern = os.path.expanduser(name)
-    if os.path.exists(name) or glob.escape(pattern) == name:
+    if os.path.exists(name) or glob.escape(pattern) == name or "\0" in name:
         return [run]
     if not (paths := sorted(glob.glob(pattern))):
         raise MexitrainError(

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from mexitrain_env import Bot, Game, Policy, Rules, load_bot
+from mexitrain_env import Bot, Game, MexitrainError, Policy, Rules, load_bot
 from mexitrain_env.bots.compiled import CompiledBot
 from mexitrain_env.bots.layouts import Spaces, all_layouts, layout_of_size
 from mexitrain_env.bots.loading import BUILT_IN, SHIPPED_RIVALS, load_model, names_code, resolve
@@ -175,3 +175,9 @@ def test_a_rival_plays_without_torch():
     )
     printed = subprocess.check_output([sys.executable, "-c", program, FIXTURE], text=True, timeout=600)
     assert printed == f"{load_bot(FIXTURE).choose(Game(seed=1).view(0))} False\n"
+
+
+@pytest.mark.parametrize("name", ["grandmaster:50000", "champion:temperature", "grandmaster:budget"])
+def test_half_a_setting_is_not_taken_for_code(name):
+    with pytest.raises(MexitrainError, match="as in champion:temperature=1"):
+        load_bot(name)

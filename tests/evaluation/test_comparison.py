@@ -128,6 +128,7 @@ def test_runs_trained_under_different_rules_need_the_rules_to_be_given():
         ({1: "a-*"}, {}, "name must be some text"),
         ({"a": "a-*", "b": []}, {}, "the method b has no runs"),
         ({"a": ["a-0", "c-*"]}, {}, r"the method a has no runs that match c-\*"),
+        ({"a": "a\0/*"}, {}, "unknown bot"),
         ({"a": "a-*", "b": "*-1"}, {}, "the run a-1 is in both a and b"),
         ({"a": "a-*", "b": f"./a-2/{BEST_RIVAL}"}, {}, "is in both a and b"),
         ({"a": ["a-0", "a-0/"]}, {}, "is twice in a"),
@@ -171,6 +172,7 @@ def test_the_command_takes_patterns_commas_and_repeated_names(cli, folder):
     ("words", "said"),
     [
         (["a-0", "a-1"], "'a-0' names no method"),
+        (["a-*:temperature=1"], "names no method"),
         (["a=", "b=b-*"], "the method a has no runs"),
         (["=a-*"], "name must be some text"),
         (["a=a-*", "--csv", f"a-1/{BEST_RIVAL}", "--force"], "is the file being read"),
