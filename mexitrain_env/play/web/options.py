@@ -34,14 +34,14 @@ class Strength(NamedTuple):
         return f"{self.style} Wins {wins}" + (f", and ends {pips}." if self.margin else ".")
 
 
-# Weakest first.
+# Weakest first. The figures are the baselines in docs/reporting.md.
 STRENGTHS = {
-    "random": Strength("weakest", "Makes any legal move.", 0.0, -39.66),
-    "greedy": Strength("very easy", "Plays its heaviest tile.", 0.1, -23.08),
-    "easy": Strength("gentle", "Has no plan for its train.", 0.7, -15.67),
+    "random": Strength("weakest", "Makes any legal move.", 0.0, -39.42),
+    "greedy": Strength("very easy", "Plays its heaviest tile.", 0.1, -23.50),
+    "easy": Strength("gentle", "Has no plan for its train.", 0.7, -15.82),
     "strategist": Strength("solid", "Plans its train by fixed rules.", 25.0, 0.0),
-    "medium": Strength("solid", "Plans its train, and ignores your hand.", 27.7, 0.68),
-    "champion": Strength("strong", "Plans its train, and watches what you lack.", 41.2, 4.35),
+    "medium": Strength("solid", "Plans its train, and ignores your hand.", 26.7, 0.46),
+    "champion": Strength("strong", "Plans its train, and watches what you lack.", 41.1, 4.33),
     # The champion's margin, plus the gain that benchmarks/grandmaster.py estimates.
     "grandmaster": Strength("strongest", "Works out your hand from your play, and looks ahead.", None, 6.4),
 }
