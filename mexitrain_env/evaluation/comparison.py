@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..bots.bot import Bot
+from ..render.captions import counted
 from . import plots
 from .intervals import Estimate
 from .report import Section
 from .results import (
     MARGIN_AXIS,
     Evaluation,
-    Identity,
     Labels,
     LearningCurve,
     Metrics,
@@ -41,12 +40,14 @@ class MethodCurve(NamedTuple):
 class Comparison(Result):
     """Training methods, each measured over its runs, with every run on the same deals.
 
-    The intervals cover the luck of both training and the deals. A method with one run, or with copies
-    of one network, has no measurable spread, so its intervals span every possible value. Each pair of names
-    is a key both ways round, and a baseline has an entry under its own name, as a method has.
+    The intervals cover the luck of both training and the deals. A method with one run has no measurable
+    spread, so its intervals span every possible value. Each pair of names is a key both ways round, and a
+    baseline has an entry under its own name, as a method has.
 
     Attributes:
         runs: The ``Evaluation`` of each run, by method.
+        replicates: How many independent runs each method has. Copies of one network, and checkpoints of
+            one run, are averaged and count once.
         margin: Each method's mean margin over its runs, as an ``Estimate``.
         interquartile_mean: The mean of the middle half of its runs' margins, which resists outliers.
         difference: For ``(a, b)``, the mean margin of ``a`` minus that of ``b``.
@@ -69,6 +70,7 @@ class Comparison(Result):
     )
 
     runs: Mapping[str, tuple[Evaluation, ...]]
+    replicates: Mapping[str, int]
     margin: Mapping[str, Estimate]
     interquartile_mean: Mapping[str, Estimate]
     difference: Mapping[tuple[str, str], Estimate]
@@ -93,9 +95,7 @@ class Comparison(Result):
         return f"<Comparison of margins: {', '.join(margins)}>"
 
     def _has_spread(self, *methods: str) -> bool:
-        return all(
-            are_replicates([one.bot for one in self.runs[name]]) for name in methods if name in self.runs
-        )
+        return all(self.replicates[name] > 1 for name in methods if name in self.runs)
 
     def _shown(self, estimate: Estimate, method: str) -> Estimate:
         """Return an estimate to plot, without the boundless interval of a single run."""
@@ -130,7 +130,13 @@ class Comparison(Result):
         return [
             *filter(None, (verdicts[pair] for pair in self._pairs())),
             *(
-                f"No verdict on {name}: one network cannot show the luck of training. Train more seeds."
+                f"The {len(runs)} players of {name} count as {counted(self.replicates[name], 'run')}, "
+                "because some are copies or checkpoints of the same run."
+                for name, runs in self.runs.items()
+                if self.replicates[name] < len(runs)
+            ),
+            *(
+                f"No verdict on {name}: one run cannot show the luck of training. Train more seeds."
                 for name in self.runs
                 if not self._has_spread(name)
             ),
@@ -173,11 +179,11 @@ class Comparison(Result):
         against = {
             key: value for key, value in player_columns(self._first).items() if key.startswith("against")
         }
-        for name, runs in self.runs.items():
+        for name, count in self.replicates.items():
             yield {
                 "row": "method",
                 "method": name,
-                "runs": len(runs),
+                "runs": count,
                 **against,
                 **in_columns(self._of_method(name)),
             }
@@ -207,7 +213,7 @@ class Comparison(Result):
         methods = [
             [
                 Cell(name),
-                Cell(str(len(self.runs[name])) if name in self.runs else "baseline"),
+                Cell(str(self.replicates.get(name, "baseline"))),
                 *(self._cell(estimate, name) for estimate in self._of_method(name).values()),
             ]
             for name in self.margin
@@ -279,8 +285,3 @@ class Comparison(Result):
             plot = plots.learning_curves(curves, {"margin": 0}, baseline)
             sections.append(Section("Learning curves", caption, plot, self._curve_tables()))
         return sections
-
-
-def are_replicates(runs: Sequence[Bot | Identity]) -> bool:
-    """Return whether these runs can show a spread. Runs that were all trained with one seed cannot."""
-    return len({run.checksum or run.name for run in runs}) > 1

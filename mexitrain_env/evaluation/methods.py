@@ -17,7 +17,7 @@ from ..errors import MexitrainError, shown
 from ..game.checks import check_switch
 from . import intervals
 from .api import MATCHES, MATCHES_A_CHECKPOINT
-from .comparison import Comparison, MethodCurve, are_replicates
+from .comparison import Comparison, MethodCurve
 from .metrics import Accumulator, Contrast, most_pips
 from .results import (
     Evaluation,
@@ -95,9 +95,10 @@ class _Design:
         self.bots: list[Bot] = []  # the measured player of each line-up, with the checkpoints last
         self.finals = {name: [self._seat(bot) for bot in bots] for name, bots in runs.items()}
         self._runs, self._baseline = runs, None
+        self._groups = {name: _by_training_run(bots) for name, bots in runs.items()}
         if baseline:
             self._baseline = f"{baseline.name} (baseline)" if baseline.name in runs else baseline.name
-            self.finals[self._baseline] = [self._seat(baseline)]
+            self.finals[self._baseline], self._groups[self._baseline] = [self._seat(baseline)], [[0]]
         self._saved = {
             name: [{steps: self._seat(bot) for steps, bot in run.items()} for run in saved]
             for name, saved in checkpoints.items()
@@ -124,8 +125,7 @@ class _Design:
         bound = float(most_pips(rules))
 
         def at(name: str, steps: int | None = None) -> intervals.Runs:
-            count = len(self._runs[name]) if are_replicates(self._runs.get(name, [])) else 1
-            each = [margins["run", name, steps, index] for index in range(count)]
+            each = [margins["run", name, steps, index] for index in range(len(self._groups[name]))]
             return intervals.Runs(each, margins["average", name, steps], is_fixed=name == self._baseline)
 
         def curve(name: str) -> MethodCurve:
@@ -139,6 +139,7 @@ class _Design:
         paired = {(a, b): (at(a), at(b), margins["difference", (a, b)]) for a, b in self._pairs}
         return Comparison(
             runs={name: tuple(results[lineup] for lineup in self.finals[name]) for name in self._runs},
+            replicates={name: len(self._groups[name]) for name in self._runs},
             margin={name: intervals.mean_over_runs(at(name), bound) for name in self.finals},
             interquartile_mean={name: intervals.interquartile_mean(at(name), bound) for name in self.finals},
             difference={pair: intervals.difference_over_runs(*paired[pair], 2 * bound) for pair in paired},
@@ -153,11 +154,32 @@ class _Design:
         self.bots.append(bot)
         return len(self.bots) - 1
 
-    def _add_point(self, name: str, steps: int | None, runs: Sequence[Contrast]) -> None:
+    def _add_point(self, name: str, steps: int | None, players: Sequence[Contrast]) -> None:
+        runs = [_average([players[index] for index in group]) for group in self._groups[name]]
         self.contrasts |= {("run", name, steps, index): run for index, run in enumerate(runs)}
-        self.contrasts["average", name, steps] = {
-            lineup: Fraction(weight, len(runs)) for run in runs for lineup, weight in run.items()
-        }
+        self.contrasts["average", name, steps] = _average(runs)
+
+
+def _average(parts: Sequence[Contrast]) -> Contrast:
+    return {lineup: Fraction(weight, len(parts)) for part in parts for lineup, weight in part.items()}
+
+
+def _by_training_run(bots: Sequence[Bot]) -> list[list[int]]:
+    """Group the indexes of the players that come from one run, since they are not independent evidence."""
+    groups: list[list[int]] = []
+    for index, bot in enumerate(bots):
+        related = [group for group in groups if any(_share_a_run(bot, bots[other]) for other in group)]
+        groups = [group for group in groups if group not in related] + [[*itertools.chain(*related), index]]
+    return groups
+
+
+def _share_a_run(one: Bot, other: Bot) -> bool:
+    first, second = (bot.model and bot.model.provenance.get("recipe") for bot in (one, other))
+    is_copy = one.checksum is not None and one.checksum == other.checksum
+    if isinstance(first, dict) and isinstance(second, dict):
+        # Two seeds can end with one network, as when neither improves on the policy that they start from.
+        return first == second or (is_copy and first.get("seed") == second.get("seed"))
+    return is_copy
 
 
 def expand_runs(methods: Methods) -> dict[str, list[Any]]:

@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import io
 import json
 import random
@@ -69,6 +70,39 @@ def test_runs_that_were_all_trained_with_one_seed_count_as_one():
     result = compare({"same": [load_bot("champion") for _ in range(3)], "a": "a-*"}, **SMALL)
     assert result.verdict["same", "a"] is None and result.difference["same", "a"].low < 0
     assert result.margin["same"].value == pytest.approx(evaluate("champion", **SMALL).margin)
+
+
+def test_an_export_beside_its_run_is_no_further_evidence():
+    alone = compare({"a": "a-*", "b": "b-*"}, **SMALL)
+    for seed in range(2):
+        shutil.copy(f"a-{seed}/{BEST_RIVAL}", f"a-{seed}.safetensors")
+    result = compare({"a": "a-*", "b": "b-*"}, **SMALL)
+    assert result.replicates == {"a": 3, "b": 3} and len(result.runs["a"]) == 5
+    for figure in ("margin", "interquartile_mean", "difference", "probability_of_improvement"):
+        for key, estimate in getattr(alone, figure).items():
+            assert getattr(result, figure)[key] == pytest.approx(estimate)
+    assert "The 5 players of a count as 3 runs" in result.to_markdown()
+
+
+@pytest.mark.parametrize(
+    ("weights", "seeds", "replicates"),
+    [([0, 1, 2], [7, 7, 7], 1), ([0, 1, 2], [7, 7, 8], 2), ([0, 0], [7, 8], 2)],
+)
+def test_the_recipe_tells_which_files_come_from_one_run(weights, seeds, replicates):
+    for index, (network, seed) in enumerate(zip(weights, seeds, strict=True)):
+        model = dataclasses.replace(untrained_model(network), provenance={"recipe": {"seed": seed}})
+        write_model(f"c-{index}.safetensors", model)
+    result = compare({"c": "c-*", "a": "a-*"}, **SMALL)
+    assert result.replicates["c"] == replicates and (result.verdict["c", "a"] is None) == (replicates == 1)
+
+
+def test_one_network_at_two_temperatures_is_one_run_with_their_mean():
+    result = compare({"one": ["champion:temperature=1", "champion:temperature=50"], "a": "a-*"}, **SMALL)
+    mean = np.mean([run.margin for run in result.runs["one"]])
+    assert result.margin["one"].value == pytest.approx(mean)
+    assert result.probability_of_improvement["one", "a"].value == np.mean(
+        [mean > run.margin for run in result.runs["a"]]
+    )
 
 
 def test_a_baseline_stands_for_itself_and_so_needs_no_second_run():
