@@ -202,7 +202,8 @@ class MexicanTrainEnv(SingleAgentMixin, gymnasium.Env):
     def game(self) -> Game:
         """The game in play. Read it or clone it, but make moves through `step`.
 
-        It can be replaced by a game that differs only in hidden tiles, such as `game.resample(seat)`.
+        It can be replaced by a game that differs only in hidden tiles, such as `game.resample(seat)`. The
+        opponents then forget the episode so far.
         """
         if self._game is None:
             self._game = self._core.game(0)
@@ -210,7 +211,9 @@ class MexicanTrainEnv(SingleAgentMixin, gymnasium.Env):
 
     @game.setter
     def game(self, game: Game) -> None:
-        self._game = check_replacement(game, self.game)
+        self._game, simulator = check_replacement(game, self.game), self._core.simulator
+        if not np.array_equal(game.state.hands, simulator.hands[0]):
+            simulator.forget(0)  # What an opponent remembers would give away the hand that it had.
         self._core.set_game(0, game)
 
     def reset(

@@ -179,6 +179,11 @@ class Simulator:
         episode["seed"], episode["given_until"] = position.state.seed, position.round + 1 + len(later)
         episode["log"], episode["lacks_history"] = 0, view.state.movers is None
 
+    def forget(self, game: int) -> None:
+        """Make the bots in one game forget their episode, as they do when a new one begins."""
+        self.episodes["serial"][game] += 1
+        self._reset_choosers(np.array([game]), np.array([SET_STATE]))
+
     def view(self, game: int, seat: int) -> View:
         """Return what one seat of one game may know."""
         table, episode = self.tables[game : game + 1], self.episodes[game]

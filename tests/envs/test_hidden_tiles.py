@@ -1,10 +1,12 @@
 """Nothing that a seat is shown may depend on the tiles that it cannot see."""
 
+import copy
+
 import numpy as np
 import pytest
 
 import mexitrain_env
-from mexitrain_env import Game, MexitrainError, Rules
+from mexitrain_env import Game, MexitrainError, Policy, Rules
 from mexitrain_env.encoding.observations import OBSERVERS
 from mexitrain_env.game.notation import masks_of
 from mexitrain_env.simulation.kernels import NOOP
@@ -102,3 +104,38 @@ def test_a_resampled_game_may_take_the_envs_place_and_no_other():
     for other in (game, Game(Rules(players=8, max_pip=18)), None):
         with pytest.raises(MexitrainError, match="shows the same table"):
             env.game = other
+
+
+def test_a_recurrent_opponent_forgets_its_true_hand_when_the_game_is_resampled():
+    states = []
+
+    def remember_the_hand(observations, masks, state):
+        states.append(state[0].copy())
+        return masks.astype("f4"), observations[:, :91]
+
+    env = make(
+        players=2, seat=0, opponents=Policy(remember_the_hand, "basic", initial_state=np.zeros(91, "f4"))
+    )
+    env.reset(seed=1)
+    while len(states) < 2:
+        env.step(env.action_masks().argmax())
+    for game, remembers in ((env.game.resample(0, seed=0), False), (env.game.clone(), True)):
+        twin = copy.deepcopy(env)
+        twin.game = game
+        states.clear()
+        while not states:
+            twin.step(twin.action_masks().argmax())
+        assert states[0].any() == remembers
+
+
+def test_an_opponents_object_is_reset_when_the_game_is_resampled():
+    class Counting(FirstMove):
+        resets = 0
+
+        def reseed(self, seed):
+            self.resets += 1
+
+    env = make(players=2, seat=0, opponents=(opponent := Counting()))
+    env.reset(seed=1)
+    env.game = env.game.resample(0, seed=0)
+    assert opponent.resets == 2
