@@ -28,7 +28,15 @@ if not all(map(importlib.util.find_spec, ("torch", "sb3_contrib", "tensorboard",
 
 import torch
 
-from .config import Overrides, Recipe, SB3Recipe, load_earlier_edition, load_recipe, settings_of
+from .config import (
+    Overrides,
+    Recipe,
+    SB3Recipe,
+    leaves_rules_open,
+    load_earlier_edition,
+    load_recipe,
+    settings_of,
+)
 from .distributed import Ranks, join_ranks, local_world_size, world_size
 from .opponents import Opponents, rules_on_record, with_recorded_rules
 from .run import Callback, History, Run, open_run
@@ -106,8 +114,9 @@ def train(
         stored = ranks.broadcast(recipe_in(folder) if resume and ranks.rank == 0 else None)
         if stored and (earlier := load_earlier_edition(recipe, overrides)):
             config = edition_of(stored, [config, earlier])
-        records = ranks.broadcast(rules_on_record(config, stored, given, trust) if ranks.rank == 0 else None)
-        config = with_recorded_rules(config, records, quiet=ranks.rank > 0)
+        if leaves_rules_open(config, overrides):
+            records = ranks.broadcast(ranks.rank == 0 and rules_on_record(config, stored, given, trust))
+            config = with_recorded_rules(config, records, quiet=ranks.rank > 0)
         _check_memory(config)
         opponents = Opponents.load(config, given, trust)
         check_tables(opponents)

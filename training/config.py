@@ -15,7 +15,7 @@ from mexitrain_env.core.rng import SEED_LIMIT
 from mexitrain_env.encoding.feature_names import FEATURE_GROUPS, FEATURES
 from mexitrain_env.errors import MexitrainError, shown, unknown_name
 from mexitrain_env.files import PathLike, parse_toml, read_toml
-from mexitrain_env.game.rules import Rules
+from mexitrain_env.game.rules import PRESETS, Rules
 from mexitrain_env.game.rules_schema import RulesSchema
 from mexitrain_env.schema import AnyCase, Count, Number, Schema, Switch, plain_name
 from mexitrain_env.simulation.threads import MAX_THREADS
@@ -232,6 +232,14 @@ def load_earlier_edition(recipe: PathLike, overrides: Overrides) -> Recipe | Non
     except MexitrainError:  # The overrides suit only today's recipe.
         pass
     return None
+
+
+def leaves_rules_open(recipe: Recipe, overrides: Overrides) -> bool:
+    """Return whether a recipe's only rules are single overrides, and not a table that stands for them all."""
+    keys = {plain_name(key) for key, _ in overrides}
+    single = {plain_name(key.removeprefix("rules.")) for key in keys if key.startswith("rules.")}
+    single.update(*(PRESETS[name] for name in single & PRESETS.keys()))
+    return "rules" not in keys and recipe.rules.given().keys() <= single
 
 
 def parse_override(text: str) -> tuple[str, Any]:

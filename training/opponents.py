@@ -11,7 +11,7 @@ from typing import Any
 from mexitrain_env import Rules, load_bot
 from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.loading import is_built_in, names_code
-from mexitrain_env.bots.recorded_rules import announce, listed
+from mexitrain_env.bots.recorded_rules import RuleFlags, announce, listed, with_flags
 from mexitrain_env.errors import MexitrainError
 from mexitrain_env.game.rules import differing_rules
 from mexitrain_env.game.rules_schema import RulesSchema
@@ -88,14 +88,12 @@ class Opponents:
 def rules_on_record(
     recipe: Recipe, resumed: Recipe | None, given: Mapping[str, Bot], trust: bool
 ) -> dict[str, Rules]:
-    """Return the rules that a recipe's `init` and evaluation opponent record, if it gives none itself.
+    """Return the rules that the files of a recipe's `init` and evaluation opponent record, by name.
 
     A resumed run keeps the rules that it began with, because those files may have gone.
     """
     names = [name for name in (recipe.init, recipe.evaluation.against) if name and not is_built_in(name)]
-    if recipe.rules.given() or not names:
-        return {}
-    if resumed:
+    if names and resumed:
         return {"this run": resumed.rules.to_rules()}
     records = {}
     for name in names:
@@ -106,20 +104,21 @@ def rules_on_record(
 
 
 def with_recorded_rules(recipe: Recipe, records: Mapping[str, Rules], quiet: bool) -> Recipe:
-    """Return the recipe under the rules from `rules_on_record`, and say so if they are not the default."""
+    """Return the recipe under the rules from `rules_on_record`, changed by any single rules that it sets."""
     if not records:
         return recipe
-    (name, rules), (other_name, other) = next(iter(records.items())), list(records.items())[-1]
+    flags, names = RuleFlags(recipe.rules.given()), list(records)
+    rules, other = (with_flags(records[name], flags) for name in (names[0], names[-1]))
     if disputed := differing_rules(rules, other):
         raise MexitrainError(
-            f"{name} and {other_name} were trained under different rules: {listed(rules, disputed)} against "
-            f"{listed(other, disputed)}. Say which to train under, as in --set rules.{disputed[0]}=VALUE"
+            f"{' and '.join(names)} were trained under different rules: {listed(rules, disputed)} against "
+            f"{listed(other, disputed)}. Set each of those, as in --set rules.{disputed[0]}=VALUE"
         )
-    if not (changed := differing_rules(rules, Rules())):
+    if not (changed := differing_rules(rules, recipe.rules.to_rules())):
         return recipe
     if not quiet:
-        announce(name, rules, changed)
-    return recipe.model_copy(update={"rules": RulesSchema.read(rules.to_dict(), name)})
+        announce(names[0], rules, changed)
+    return recipe.model_copy(update={"rules": RulesSchema.read(rules.to_dict(), names[0])})
 
 
 def _short(identity: str) -> str:

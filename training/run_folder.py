@@ -161,9 +161,9 @@ def _check_overwrite(folder: Path, opponents: Opponents, config_afterwards: Reci
             "Choose a new --out, or train with that file as it is"
         )
     doomed = {os.path.realpath(path) for path in _files_of_run(folder)}
-    # A player that was given as an object has the path that it was loaded from as its own name.
-    for name in [recipe.init, *opponents.by_name, *(player.name for player in opponents.by_name.values())]:
-        if name and (file := file_of(name)) and os.path.realpath(file) in doomed:
+    files = {name: player.file for name, player in opponents.by_name.items()}
+    for name, file in (files | ({recipe.init: file_of(recipe.init)} if recipe.init else {})).items():
+        if file and os.path.realpath(file) in doomed:
             raise MexitrainError(
                 f"{name}: this run reads it, and --overwrite would delete it. Choose a new --out"
             )
@@ -190,8 +190,8 @@ def _check_resumable(
                 )
     except MexitrainError as error:
         raise MexitrainError(
-            f"{folder}: cannot resume: {error}. Resume with its own {CONFIG} and players, or choose a new "
-            f"--out. Only these may change: {', '.join(FREE_ON_RESUME)}"
+            f"{folder}: cannot resume: {error}. Use the settings and players in its {CONFIG}, or choose a "
+            f"new --out. Only these may change: {', '.join(FREE_ON_RESUME)}"
         ) from None
 
 

@@ -14,6 +14,7 @@ import math
 import numbers
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -86,6 +87,7 @@ class Bot(abc.ABC):
     is_recurrent: bool = False
     recorded_rules: Rules | None = None
     model: Model | None = None  # Its network, if a rival file can hold it.
+    file: Path | None = None  # The file that it was loaded from.
     score_meaning: str = "A higher score is better. Only the differences between scores matter."
 
     noun: ClassVar[str] = "bot"

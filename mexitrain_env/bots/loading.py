@@ -73,6 +73,7 @@ def load_bot(
     settings = _read_settings(name, written) if written else {}
     if path := file_of(bot):
         player = _read_file(path, name, trust, normalizer)
+        player.file = path.absolute()
     elif not (is_built_in(bot) or names_code(bot)):
         raise _not_found(name)
     elif normalizer is not None:

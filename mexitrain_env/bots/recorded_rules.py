@@ -42,7 +42,7 @@ def choose_rules(given: Rules | RuleFlags | None, players: Iterable[Bot]) -> Cho
         return ChosenRules(rules_with(given))
     flags = given or RuleFlags()
     records = [
-        (player.name, _with_flags(rules, flags)) for player in players if (rules := player.recorded_rules)
+        (player.name, with_flags(rules, flags)) for player in players if (rules := player.recorded_rules)
     ]
     if not records:
         return ChosenRules(rules_with(None, **flags))
@@ -68,7 +68,8 @@ def announce(player: str, rules: Rules, changed: list[str]) -> str:
     return note
 
 
-def _with_flags(recorded: Rules, flags: RuleFlags) -> Rules:
+def with_flags(recorded: Rules, flags: RuleFlags) -> Rules:
+    """Return recorded rules, changed by the flags."""
     try:
         return rules_with(recorded, **flags)
     except MexitrainError:  # A flag contradicts the record, and the flag wins.

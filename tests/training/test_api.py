@@ -164,20 +164,30 @@ def test_an_exploiter_of_the_earlier_recipe_resumes_with_the_players_that_it_had
 
 
 @pytest.mark.parametrize("key", ["init", "exploit"])
-def test_a_run_with_no_rules_takes_those_that_its_file_records(key, tmp_path, caplog):
+def test_a_run_with_no_table_of_rules_takes_those_that_its_file_records(key, tmp_path, caplog):
     rules, settings = Rules(2, 6, rounds=1, knock=True), tiny("selfplay", steps=1)
     del settings["rules.rounds"]
     source = train("selfplay", tmp_path / "source", settings | {"rules": rules}).best
     settings[key] = source
     assert load_bot(train("selfplay", tmp_path / "a", settings).best).recorded_rules == rules
     assert "Using the rules that" in caplog.text and "knock=True" in caplog.text
-    given = train("selfplay", tmp_path / "b", settings | {"rules.rounds": 1})
+    changed = train("selfplay", tmp_path / "one rule", settings | {"rules.knock": False})
+    assert load_bot(changed.best).recorded_rules == Rules(2, 6, rounds=1)
+    settled = settings | {"init": source, "exploit": changed.best, "rules.knock": True}
+    assert load_bot(train("selfplay", tmp_path / "settled", settled).best).recorded_rules == rules
+    given = train("selfplay", tmp_path / "b", settings | {"rules": {}, "rules.rounds": 1})
     assert load_bot(given.best).recorded_rules == Rules(rounds=1)
     with pytest.raises(MexitrainError, match="trained under different rules"):
         train("selfplay", tmp_path / "c", settings | {"init": source, "exploit": given.best})
     if key == "init":
         source.unlink()
     assert train("selfplay", tmp_path / "a", settings, resume=True).settings["rules"]["knock"]
+
+
+def test_overwriting_never_deletes_the_file_of_a_player_object(tmp_path):
+    train("selfplay", tmp_path, tiny("selfplay", steps=1))
+    with pytest.raises(MexitrainError, match="would delete it"):
+        train("exploiter", tmp_path, tiny("exploiter", exploit=load_bot(tmp_path).named("x")), overwrite=True)
 
 
 def test_the_optuna_sweep_runs_and_prunes(tmp_path):

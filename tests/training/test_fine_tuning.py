@@ -129,6 +129,6 @@ def test_an_init_that_cannot_be_used_is_refused_before_any_work(recipe, init, sa
     monkeypatch.chdir(tmp_path)
     for name, shape in {"flat": ["basic"], "three": ["planner", Rules(players=3)], "tanh": []}.items():
         write_model(name, dataclasses.replace(untrained_model(0, *shape), activation="tanh"))
-    result = train(recipe, "run", f"init={init}")
+    result = train(recipe, "run", f"init={init}", "rules.players=4")
     assert (result.exit_code, said in result.stderr) == (1, True), result.stderr
     assert not (tmp_path / "run").exists()

@@ -26,5 +26,5 @@ def only_as_onnx(fault: str, chosen: str) -> MexitrainError:
     """Return the error for a network that only ONNX can hold."""
     return MexitrainError(
         f"{fault}, so it cannot be written as {chosen}. Use .onnx, which holds any network. "
-        "A web page can play that through the move service: see mexitrain serve"
+        "Unless it is recurrent, a web page can play that through the move service: see mexitrain serve"
     )

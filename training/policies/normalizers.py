@@ -68,8 +68,8 @@ class TrainingInputs(NamedTuple):
             raise MexitrainError(
                 f"{name}: was trained on normalized observations, and cannot play without their statistics. "
                 "Give its VecNormalize or NormalizeObservation wrapper as normalizer=, or that wrapper's "
-                "pickle as --normalizer. `mexitrain export` takes that too, and its file plays anywhere. "
-                f"If other wrappers changed its observations, {_USE_A_POLICY}"
+                "pickle as --normalizer. For a recipe or an env, give it to `mexitrain export` and use "
+                f"that file. If other wrappers changed its observations, {_USE_A_POLICY}"
             )
         if statistics is not None and not was_scaled:
             raise MexitrainError(

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from sb3_contrib import MaskablePPO
@@ -32,6 +33,14 @@ def test_the_statistics_go_to_the_zip_that_they_are_given_for(cli):
     flag += ("--normalizer", "a.zip=statistics.pkl")
     data = json.loads(cli("tournament", "a.zip", "b.zip", "--anchor", "b.zip", *flag, *SMALL).stdout)
     assert [one["bot"]["checksum"] for one in data["ratings"]] == [checksum] * 2
+
+
+def test_no_output_replaces_the_statistics_beside_a_checkpoint(cli):
+    os.rename("a.zip", "m_32_steps.zip")
+    os.rename("statistics.pkl", beside := "m_vecnormalize_32_steps.pkl")
+    assert (
+        "is the file being read" in cli("eval", "m_32_steps.zip", "--csv", beside, "--force", status=1).stderr
+    )
 
 
 def test_statistics_with_no_clear_owner_or_use_are_refused(cli):
