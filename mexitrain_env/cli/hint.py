@@ -38,9 +38,7 @@ def command(position: Path, bot: str, temperature: float, trust: bool, normalize
       mexitrain hint position.toml --bot grandmaster
     """
     view = read_position(position)
-    (adviser,) = load_players([bot], trust, normalizers)
-    if temperature:
-        adviser = adviser.with_temperature(temperature)
+    (adviser,) = load_players([bot], trust, normalizers, temperature)
     if adviser.is_recurrent:
         raise MexitrainError(
             f"{adviser.name}: is recurrent, and a position lacks the earlier turns that it remembers. "

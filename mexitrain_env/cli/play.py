@@ -24,7 +24,7 @@ from ..game.record import Sitter
 from ..game.rules import RULE_KEYWORDS, Rules
 from ..play.seating import open_record, person_in
 from ..play.terminal.saving import DEFAULT_FILE, SavedGame
-from ..play.terminal.seats import recorded_opponents, seating_of, with_person_at
+from ..play.terminal.seats import is_same, recorded_opponents, seating_of, temperature_for, with_person_at
 from ..play.terminal.session import TerminalMatch
 from .options import rule_flags
 from .players import BOT_HELP, load_players, player_options, seed_global_generators
@@ -100,7 +100,7 @@ def command(
     check_integer("--seat", seat, 0, game.rules.players - 1)
     recorded = recorded and with_person_at(recorded, seat)
     named = list(zip(names, players, strict=True)) or recorded_opponents(recorded or [], str(resume))
-    opponents = _seat_opponents(named, game.rules, seat, temperature, seed)
+    opponents = _seat_opponents(named, game.rules, seat, temperature, seed, recorded if against else None)
     seating = seating_of(opponents, recorded)
     if resumed:
         _tell_of_changes(recorded, seating)
@@ -109,11 +109,14 @@ def command(
     seated = {other: SeatedBot(player, other) for other, (_, player) in opponents.items()}
     pause = pace / 1000 if sys.stdout.isatty() else 0
     match = TerminalMatch(game, seating, seated, SeatedBot(adviser, seat), saved.save, pause)
-    saved.save(game)
+    is_read_only = game.over and save is None  # A finished record is shown, and keeps its seating.
+    if not is_read_only:
+        saved.save(game)
     flags = _flags_to_give_again(against, temperature, hints_from, trust, normalizers)
 
     def leave() -> None:
-        saved.save(match.game)
+        if not is_read_only:
+            saved.save(match.game)
         if match.game.over:
             message = f"Saved. To watch it again: mexitrain {shlex.join(['replay', str(saved.path)])}"
         else:
@@ -136,7 +139,12 @@ def _resumed(path: Path) -> tuple[Game, list[Sitter] | None]:
 
 
 def _seat_opponents(
-    named: Sequence[tuple[str, Bot]], rules: Rules, person: int, temperature: float | None, seed: int | None
+    named: Sequence[tuple[str, Bot]],
+    rules: Rules,
+    person: int,
+    temperature: float | None,
+    seed: int | None,
+    recorded: Sequence[Sitter] | None,
 ) -> dict[int, tuple[str, Bot]]:
     """Give each seat but the person's its own copy of a player, with the name that the user typed for it."""
     seats = [seat for seat in range(rules.players) if seat != person]
@@ -148,7 +156,9 @@ def _seat_opponents(
     opponents = {}
     for seat, (name, player) in zip(seats, itertools.cycle(named)):
         player.check_table(rules)
-        own = player.with_temperature(player.temperature if temperature is None else temperature)
+        own = player.with_temperature(
+            temperature_for(name, player, temperature, recorded[seat] if recorded else None)
+        )
         if seed is not None:
             own.reseed(seed + seat)
         opponents[seat] = name, own
@@ -160,7 +170,7 @@ def _tell_of_changes(recorded: Sequence[Sitter] | None, seating: Sequence[Sitter
         click.echo("This record names no players, so --seat and --against decide who sits where.", err=True)
         return
     for seat, (before, now) in enumerate(zip(recorded, seating, strict=True)):
-        if before != now:
+        if not is_same(before, now):
             old, new = (shown(f"{sitter.rival}{sitter.settings}") for sitter in (before, now))
             other = "another network" if old == new else old
             click.echo(f"Seat {seat} was played by {other}, and now goes to {new}.", err=True)

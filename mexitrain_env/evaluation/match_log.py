@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from ..game.rules import Rules
 from .arena import Matches
 from .metrics import METRICS, count_units
 from .tables import to_csv
+
+if TYPE_CHECKING:
+    from .results import Identity
 
 INDEX = "matches.csv"
 
@@ -66,8 +69,11 @@ class MatchLog(Sequence[Game]):
             for seat, values in enumerate(seats)
         ]
 
-    def save(self, folder: PathLike, force: bool) -> None:
-        """Write a record of each match, and an index of their rows, in place of any saved before."""
+    def save(self, folder: PathLike, force: bool, players: Sequence[Sequence[Identity]]) -> None:
+        """Write a record of each match, and an index of their rows, in place of any saved before.
+
+        ``players`` has those of each line-up, in playing order from the measured one.
+        """
         earlier = check_games_folder(folder, force)
         rows = [{"record": f"game-{number:06d}.json", **row} for number, row in enumerate(self.rows())]
         columns = dict.fromkeys(itertools.chain(_FIRST_COLUMNS, *rows))
@@ -76,7 +82,7 @@ class MatchLog(Sequence[Game]):
                 Path(folder, name).unlink()
             # The index comes first, so that the records are known to be ours even if writing is cut short.
             write_atomically(Path(folder, INDEX), to_csv(list(columns), rows).encode())
-            for row, record in zip(rows, self._records(), strict=True):
+            for row, record in zip(rows, self._records(players), strict=True):
                 with open(os.path.join(folder, row["record"]), "wb") as file:
                     file.write(record.encode())
         except OSError as error:
@@ -84,7 +90,7 @@ class MatchLog(Sequence[Game]):
                 f"{folder}: cannot be written: {error.strerror}. Choose another place"
             ) from None
 
-    def _records(self) -> Iterator[str]:
+    def _records(self, players: Sequence[Sequence[Identity]]) -> Iterator[str]:
         """Yield each match's record, straight from its move codes: replaying it would take ten times as long.
 
         The seed deals every round, so the records list no tiles. Their scores are checked when they are read.
@@ -92,7 +98,8 @@ class MatchLog(Sequence[Game]):
         model = self[0].to_record()
         header = json.dumps({key: model[key] for key in ("format", "version", "rules")}).removesuffix("}")
         words, is_new = np.zeros(2**16, f"S{_WORD}"), np.ones(2**16, bool)
-        for batch in (batch for _, batches in self._lineups for batch in batches):
+        lineups = zip(self._lineups, map(_seatings, players), strict=True)
+        for batch, seatings in ((batch, seatings) for (_, batches), seatings in lineups for batch in batches):
             assert batch.games is not None
             codes = batch.games.all_moves
             for code in np.unique(codes[is_new.take(codes)]).tolist():
@@ -100,12 +107,24 @@ class MatchLog(Sequence[Game]):
             moves = words.take(codes).tobytes().decode()
             ends = itertools.pairwise([0, *(_WORD * batch.games.round_lengths.cumsum()).tolist()])
             rounds = (moves[start : end - 1] for start, end in ends)  # Each loses its last comma.
-            for seed, scores in zip(batch.games.seeds.tolist(), batch.scores.tolist(), strict=True):
+            matches = zip(batch.games.seeds.tolist(), batch.scores.tolist(), itertools.cycle(seatings))
+            for seed, scores, seating in matches:
                 lists = "],\n  [".join(itertools.islice(rounds, len(scores)))
                 yield (
                     f'{header},\n "seed": "{seed}",\n "deals": [],\n'
-                    f' "moves": [\n  [{lists}]],\n "scores": {scores}}}\n'
+                    f' "moves": [\n  [{lists}]],\n "scores": {scores},\n "seating": {seating}}}\n'
                 )
+
+
+def _seatings(players: Sequence[Identity]) -> list[str]:
+    """Return a seating, as JSON, for each seat of the measured player, who takes the person's place."""
+    from ..game.record import Sitter, as_name, sitter_for  # Pydantic is slow to import.
+
+    measured, *opponents = players
+    sitters = [Sitter(name=as_name(measured.name))]
+    sitters += [sitter_for(one, as_name(one.name), as_name(one.name)) for one in opponents]
+    entries = [sitter.model_dump(exclude_none=True) for sitter in sitters]
+    return [json.dumps(entries[-seat:] + entries[:-seat]) for seat in range(len(entries))]
 
 
 def check_games_folder(folder: PathLike, force: bool) -> set[str]:

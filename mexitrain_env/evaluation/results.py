@@ -158,7 +158,8 @@ class Result(abc.ABC):
         Raises:
             MexitrainError: If the games were not kept, or the folder cannot take them.
         """
-        self._log(self._all_lineups()).save(folder, force)
+        players = [(one.bot, *one.against) for _, one in self._all_lineups()]
+        self._log(self._all_lineups()).save(folder, force, players)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints, in plain JSON types."""

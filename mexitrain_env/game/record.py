@@ -28,6 +28,12 @@ def composed(name: Any) -> Any:
     return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
 
+def as_name(text: str) -> str:
+    """Return the nearest thing to a text that a record can hold as a name."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return printable.strip()[-MAX_NAME_LENGTH:].strip() or "rival"
+
+
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH),
@@ -36,7 +42,7 @@ Name = Annotated[
 
 
 class Sitter(Schema):
-    """One seat of a record: the person, or a `rival` with its network's checksum and any changed settings.
+    """One seat of a record: the person, or a `rival` with its network's checksum and its settings.
 
     `rival` is only a label, to match against the bots on offer. It must never be loaded as a path or as code.
     """
@@ -52,6 +58,16 @@ class Sitter(Schema):
         """The settings as they follow a bot's name, such as `:temperature=1.0`."""
         given = self.model_dump(include={"temperature", "budget"}, exclude_none=True)
         return "".join(f":{key}={value}" for key, value in given.items())
+
+    def is_played_like(self, other: Sitter) -> bool:
+        """Return whether a bot on offer has this seat's settings. Old records give no budget, so any fits."""
+        return self.temperature == other.temperature and self.budget in (None, other.budget)
+
+
+def sitter_for(player: Any, name: str, label: str) -> Sitter:
+    """Return the seating's entry for a `Bot`, or for the identity that a result keeps of one."""
+    temperature, budget = player.temperature or None, player.settings.get("budget")
+    return Sitter(name=name, rival=label, checksum=player.checksum, temperature=temperature, budget=budget)
 
 
 class RecordSchema(Schema):

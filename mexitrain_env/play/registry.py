@@ -15,9 +15,8 @@ from ..bots.loading import (
     short_name,
     split_settings,
 )
-from ..bots.search import BUDGET
 from ..errors import MexitrainError, shown, unknown_name
-from ..game.record import MAX_NAME_LENGTH, Sitter, composed
+from ..game.record import MAX_NAME_LENGTH, Sitter, composed, sitter_for
 
 MAX_QUEUE = 16  # the default number of requests that may wait for one bot
 
@@ -69,7 +68,7 @@ class Registry:
                 f"the rival {shown(sitter.rival)} on offer has another network than in the record"
             )
         for name in names:
-            if self.sitter(name).settings == sitter.settings:
+            if sitter.is_played_like(self.sitter(name)):
                 return name
         raise MexitrainError(
             f"the rival {shown(sitter.rival)} on offer has other settings than in the record"
@@ -98,18 +97,6 @@ class Registry:
         # It is renamed, so that no message shows a client the server's paths.
         self.players[name], self._names[name.lower()] = player.named(name), name
         return name
-
-
-def sitter_for(player: Bot, name: str, label: str) -> Sitter:
-    """Return a player's entry in a record's seating."""
-    budget = player.settings.get("budget")
-    return Sitter(
-        name=name,
-        rival=label,
-        checksum=player.checksum,
-        temperature=player.temperature or None,
-        budget=None if budget == BUDGET else budget,
-    )
 
 
 def built_in_name(bot: str) -> str | None:

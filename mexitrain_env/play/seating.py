@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..game.game import Game
-from ..game.record import MAX_NAME_LENGTH, RecordSchema, Sitter
+from ..game.record import RecordSchema, Sitter
 
 PERSON_NAME = "You"
 
@@ -32,9 +32,3 @@ def names_at(seating: Sequence[Sitter]) -> list[str]:
         else name
         for seat, name in enumerate(names)
     ]
-
-
-def as_name(text: str) -> str:
-    """Return the nearest thing to a text that a record can hold as a name."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return printable.strip()[-MAX_NAME_LENGTH:].strip() or "rival"

@@ -94,3 +94,30 @@ def test_stored_games_still_open():
         rows = list(csv.DictReader(file))
     totals = [Game.load(DATA / "formats/games-v1" / row["record"]).totals[int(row["seat"])] for row in rows]
     assert totals == [2 * float(row["pips_per_round"]) for row in rows] and len(rows) == 2
+
+
+def test_a_saved_game_names_its_players_and_is_reviewed_for_the_measured_one(cli, folder):
+    against = "greedy,easy:temperature=1,random"
+    cli(
+        "eval",
+        "champion",
+        "--against",
+        against,
+        "--baseline",
+        "medium",
+        "--rounds",
+        1,
+        "--matches",
+        4,
+        "--games",
+        "g",
+    )
+    for row in csv.DictReader((folder / "g" / "matches.csv").read_text().splitlines()):
+        seating, seat = json.loads((folder / "g" / row["record"]).read_text())["seating"], int(row["seat"])
+        measured, *others = seating[seat:] + seating[:seat]
+        assert measured == {"name": row["bot"]} and others[1]["temperature"] == 1
+        assert [other["rival"] for other in others] == ["greedy-v1", "easy", "random-v1"]
+    content = (record := folder / "g" / "game-000002.json").read_bytes()
+    assert "champion (2) made" in cli("replay", record, "--review", "--budget", "2e3").stdout
+    cli("play", "--resume", record, "--against", "easy")
+    assert record.read_bytes() == content

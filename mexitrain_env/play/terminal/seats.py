@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from ...bots.bot import Bot
 from ...bots.loading import load_bot, short_name, split_settings
 from ...errors import MexitrainError, shown
-from ...game.record import Sitter
-from ..registry import built_in_name, sitter_for
-from ..seating import PERSON_NAME, as_name, person_in
+from ...game.record import Sitter, as_name, sitter_for
+from ..registry import built_in_name
+from ..seating import PERSON_NAME, person_in
 
 
 def with_person_at(seating: Sequence[Sitter], seat: int) -> list[Sitter]:
@@ -45,6 +45,18 @@ def recorded_opponents(seating: Sequence[Sitter], source: str) -> list[tuple[str
     return opponents
 
 
+def temperature_for(typed: str, player: Bot, flag: float | None, recorded: Sitter | None) -> float:
+    """Return an opponent's temperature: the one that the user gave, or else the one that its seat had."""
+    if any("temperature" in setting.lower() for setting in split_settings(typed)[1]):
+        if flag not in (None, player.temperature):
+            raise MexitrainError(f"{typed}: is given another temperature too, {flag:g}. Keep one")
+    elif flag is not None:
+        return flag
+    elif recorded and recorded.temperature and recorded.rival == _sitter(typed, player).rival:
+        return recorded.temperature
+    return player.temperature
+
+
 def seating_of(opponents: Mapping[int, tuple[str, Bot]], recorded: Sequence[Sitter] | None) -> list[Sitter]:
     """Return the seating to record. Anyone who keeps their recorded seat keeps their recorded name.
 
@@ -55,7 +67,9 @@ def seating_of(opponents: Mapping[int, tuple[str, Bot]], recorded: Sequence[Sitt
     seating = []
     for seat in range(len(opponents) + 1):
         sitter = _sitter(*opponents[seat]) if seat in opponents else Sitter(name=PERSON_NAME)
-        seating.append(recorded[seat] if recorded and _is_same(recorded[seat], sitter) else sitter)
+        if recorded and is_same(recorded[seat], sitter):
+            sitter = recorded[seat].model_copy(update={"budget": sitter.budget})  # An old record has none.
+        seating.append(sitter)
     return seating
 
 
@@ -66,13 +80,14 @@ def _built_in_for(sitter: Sitter) -> tuple[str, Bot] | None:
         with contextlib.suppress(MexitrainError):  # The bot does not take these settings.
             player = load_bot(name + sitter.settings)
             if sitter.checksum in (None, player.checksum):
-                return name + sitter.settings, player
+                return name, player
     return None
 
 
-def _is_same(recorded: Sitter, now: Sitter) -> bool:
+def is_same(recorded: Sitter, now: Sitter) -> bool:
+    """Return whether a seat has the player that its record names."""
     same_label = (recorded.rival or "").lower() == (now.rival or "").lower()
-    return same_label and recorded.checksum in (None, now.checksum) and recorded.settings == now.settings
+    return same_label and recorded.checksum in (None, now.checksum) and recorded.is_played_like(now)
 
 
 def _sitter(typed: str, player: Bot) -> Sitter:

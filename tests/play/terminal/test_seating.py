@@ -164,9 +164,20 @@ def test_the_grandmasters_settings_are_recorded_and_resumed(cli):
     before = seating()
     assert before[1] == {"name": "grandmaster", "rival": "grandmaster", "temperature": 0.25, "budget": 10**6}
     assert "now goes to" not in cli("play", "--resume", SAVED) and seating() == before
-    assert "now goes to 'grandmaster:budget=9'" in cli(
+    assert "now goes to 'grandmaster:temperature=0.25:budget=9'" in cli(
         "play", "--resume", SAVED, "--against", "grandmaster:budget=9"
     )
+
+
+def test_an_own_bot_that_is_named_again_keeps_its_recorded_temperature(cli):
+    write_model("mine.safetensors", untrained_model())
+    cli(*TABLE, "--against", "mine.safetensors", "--temperature", 2)
+    assert "now goes to" not in cli("play", "--resume", SAVED, "--against", "mine.safetensors")
+    assert seating()[1]["temperature"] == 2
+    assert "now goes to 'mine'" in cli(
+        "play", "--resume", SAVED, "--against", "mine.safetensors:temperature=0"
+    )
+    assert "Keep one" in cli(*TABLE, "--against", "easy:temperature=2", "--temperature", 1, status=1)
 
 
 def test_the_stored_record_with_settings_resumes_against_the_same_players(cli):
