@@ -197,7 +197,10 @@ def test_a_bot_plays_and_advises_as_its_seat_would_also_across_restarts(kind):
         if frame["step"] % 7 == 0:
             client.store.close()
 
-    frame = client.post("/page/records", json=seated(game, "mine", "mine", None)).json()
+    record = seated(game, "mine", "mine", None)
+    for sitter in record["seating"][:2]:
+        sitter["temperature"] = bot.temperature or None
+    frame = client.post("/page/records", json=record).json()
     played = play_out(client, frame, hint_and_sometimes_restart)
     seats, advised = [SeatedBot(bot, seat) for seat in range(3)], []
     while not game.over:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
@@ -38,6 +39,7 @@ def test_an_observation_without_rows_is_refused():
         trained("MlpPolicy", "basic", LegalMovesBuffer)
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="SB3 cannot unpickle what NumPy 2 saved with NumPy 1")
 def test_a_stored_zip_still_finds_the_buffer():
     model = MaskablePPO.load(DATA / "formats" / "sb3-v3-buffer.zip")
     assert isinstance(model.rollout_buffer, LegalMovesBuffer)
