@@ -43,7 +43,7 @@ STRENGTHS = {
     "medium": Strength("solid", "Plans its train, and ignores your hand.", 26.7, 0.46),
     "champion": Strength("strong", "Plans its train, and watches what you lack.", 41.1, 4.33),
     # The champion's margin, plus the gain that benchmarks/grandmaster.py estimates.
-    "grandmaster": Strength("strongest", "Works out your hand from your play, and looks ahead.", None, 6.4),
+    "grandmaster": Strength("strongest", "Works out your hand from your play, and looks ahead.", None, 6.3),
 }
 _UNMEASURED = Strength("not rated", "Added to this server. mexitrain eval measures its strength.")
 
