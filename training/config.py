@@ -235,7 +235,10 @@ def load_earlier_edition(recipe: PathLike, overrides: Overrides) -> Recipe | Non
 
 
 def leaves_rules_open(recipe: Recipe, overrides: Overrides) -> bool:
-    """Return whether a recipe's only rules are single overrides, and not a table that stands for them all."""
+    """Return whether a run may take its rules from a player's file.
+
+    It may unless the recipe or an override gives the `rules` table. `--set rules.knock=true` gives one rule.
+    """
     keys = {plain_name(key) for key, _ in overrides}
     single = {plain_name(key.removeprefix("rules.")) for key in keys if key.startswith("rules.")}
     single.update(*(PRESETS[name] for name in single & PRESETS.keys()))

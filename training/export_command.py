@@ -10,7 +10,7 @@ import click
 from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.loading import (
     SHIPPED_RIVALS,
-    file_of,
+    files_behind,
     is_built_in,
     load_bot,
     names_code,
@@ -19,7 +19,6 @@ from mexitrain_env.bots.loading import (
 )
 from mexitrain_env.bots.network_policy import NetworkPolicy, shipped_file
 from mexitrain_env.bots.onnx import OnnxPolicy
-from mexitrain_env.bots.run_folder import policy_files, statistics_beside
 from mexitrain_env.cli.options import force_option
 from mexitrain_env.cli.players import trust_option
 from mexitrain_env.errors import MexitrainError, printable
@@ -71,9 +70,7 @@ def command(
         out = Path(f"{short_name(name)}.{asked or 'safetensors'}")
     chosen = _format_for(out, asked)
     # An earlier export needs --force too, because it may be the only copy of another network.
-    check_output(
-        out, force=force, sources=[*_files_behind(name), *([Path(normalizer)] if normalizer else [])]
-    )
+    check_output(out, force=force, sources=[*_sources(name), *([Path(normalizer)] if normalizer else [])])
     checksum = _write(player, out, chosen)
     click.echo(f"Wrote {printable(str(out))}: {out.stat().st_size / 1000:,.0f} kB, checksum {checksum[:12]}")
     if player.temperature:
@@ -110,14 +107,13 @@ def _not_a_network(source: str, player: Bot) -> MexitrainError:
     )
 
 
-def _files_behind(source: str) -> list[Path]:
+def _sources(source: str) -> list[Path]:
     """Return the files that a name or a path stands for, and the rest of its run."""
     if (name := source.strip().lower()) in SHIPPED_RIVALS:
         return [Path(str(shipped_file(name)))]
     if names_code(source):
         return [Path(source.strip().rpartition(":")[0].removesuffix(".py") + ".py")]
-    path = file_of(source) or Path(source)
-    return [path, statistics_beside(path) or path, *policy_files(Path(source))]
+    return files_behind(source)
 
 
 def _format_for(out: Path, asked: str | None) -> str:

@@ -55,7 +55,10 @@ def recipe_in(folder: Path) -> Recipe | None:
 
 
 def edition_of(stored: Recipe, editions: Sequence[Recipe]) -> Recipe:
-    """Return the edition of a recipe that a run began with, or else the first. Its files may have moved."""
+    """Return the version of a shipped recipe that matches a run's stored one, or the first if none does.
+
+    An exact match wins. Failing that, the players' paths are ignored, since their files may have moved.
+    """
     for ignored in (FREE_ON_RESUME, (*FREE_ON_RESUME, *names_in(stored), "init")):
         for recipe in editions:
             if not first_difference(recipe, stored, ignored):
@@ -161,8 +164,10 @@ def _check_overwrite(folder: Path, opponents: Opponents, config_afterwards: Reci
             "Choose a new --out, or train with that file as it is"
         )
     doomed = {os.path.realpath(path) for path in _files_of_run(folder)}
-    files = {name: player.file for name, player in opponents.by_name.items()}
-    for name, file in (files | ({recipe.init: file_of(recipe.init)} if recipe.init else {})).items():
+    files = [(name, player.file) for name, player in opponents.by_name.items()]
+    if recipe.init:
+        files.append((recipe.init, file_of(recipe.init)))
+    for name, file in files:
         if file and os.path.realpath(file) in doomed:
             raise MexitrainError(
                 f"{name}: this run reads it, and --overwrite would delete it. Choose a new --out"

@@ -20,7 +20,7 @@ from .compiled import HEURISTICS, CompiledBot
 from .faults import FAULTS, describe_fault
 from .model import Model
 from .network_policy import bot_of, shipped_bot
-from .run_folder import BEST_RIVAL, main_policy
+from .run_folder import BEST_RIVAL, main_policy, policy_files, statistics_beside
 
 BotLike: TypeAlias = PathLike | Chooses | Callable[[], Chooses]
 
@@ -146,10 +146,16 @@ def file_of(bot: PathLike) -> Path | None:
     return next((Path(path) for path in (name, f"{name}.zip") if os.path.isfile(path)), None)
 
 
+def files_behind(bot: str) -> list[Path]:
+    """Return the files that no output may replace: a player's own, its statistics and the rest of its run."""
+    name, file = split_settings(bot)[0], file_of(bot)
+    return [*filter(None, (file, file and statistics_beside(file))), *policy_files(Path(name))]
+
+
 def short_name(bot: str, *, after_run: bool = True) -> str:
     """Return a path without its folders, suffix and settings, or the attribute of a `module:attribute`.
 
-    With `after_run`, the best rival in a run folder goes by the folder's name.
+    With `after_run`, `runs/a/rival.safetensors` is named `a`, after its run, and not `rival`.
     """
     name = split_settings(bot)[0].strip()
     if names_code(name):
@@ -157,7 +163,7 @@ def short_name(bot: str, *, after_run: bool = True) -> str:
     path = Path(os.path.abspath(name))
     if after_run and path.name == BEST_RIVAL:
         path = path.parent
-    has_suffix = path.suffix[1:2].isalpha() and not path.is_dir()  # unlike v1.2
+    has_suffix = path.suffix[1:2].isalpha() and not path.is_dir()  # The ".2" of "v1.2" is no suffix.
     return (path.stem if has_suffix else path.name).strip()
 
 

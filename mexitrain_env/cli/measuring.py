@@ -14,8 +14,7 @@ from typing import Any
 import click
 
 from .. import signals
-from ..bots.loading import file_of, split_settings
-from ..bots.run_folder import policy_files, statistics_beside
+from ..bots.loading import files_behind
 from ..errors import MexitrainError, printable, shown
 from ..evaluation import Interrupted
 from ..evaluation.match_log import INDEX, check_games_folder
@@ -156,9 +155,7 @@ class _Outputs:
 
     def check(self, read: Sequence[str]) -> None:
         """Refuse now, and not after a long run, any file that cannot be written or would lose something."""
-        names = [split_settings(bot)[0] for bot in read]
-        sources = [file for name in names for file in (file_of(name), *policy_files(Path(name))) if file]
-        sources += filter(None, map(statistics_beside, list(sources)))
+        sources = [file for bot in read for file in files_behind(bot)]
         for flag, path in (("--report", self.page), ("--games", self.games and self.games / INDEX)):
             if self.csv and path and _real(self.csv) in (_real(path), *_real(path).parents):
                 raise MexitrainError(f"{self.csv}: is needed for {flag}. Choose another name for --csv")

@@ -20,12 +20,11 @@ from ..files import PathLike, check_output, write_atomically
 from ..game.game import Game
 from ..game.notation import decode_move
 from ..game.rules import Rules
-from .arena import Matches
 from .metrics import METRICS, count_units
 from .tables import to_csv
 
 if TYPE_CHECKING:
-    from .results import Identity
+    from .results import Evaluation
 
 INDEX = "matches.csv"
 
@@ -37,10 +36,12 @@ _RECORD_NAME = re.compile(r"game-[0-9]{6,}\.json")
 class MatchLog(Sequence[Game]):
     """The kept matches of several line-ups, in order. Indexing replays one as a ``Game``."""
 
-    def __init__(self, lineups: Sequence[tuple[Mapping[str, Any], Sequence[Matches]]], rules: Rules) -> None:
-        """Take each line-up's labels, which go into its rows, and its batches of matches."""
+    def __init__(self, lineups: Sequence[tuple[Mapping[str, Any], Evaluation]], rules: Rules) -> None:
+        """Take each line-up's labels, which go into its rows, and its evaluation, which holds its matches."""
         self._lineups, self._rules = lineups, rules
-        self._games = [batch.games for _, batches in lineups for batch in batches if batch.games is not None]
+        self._games = [
+            batch.games for _, result in lineups for batch in result.batches if batch.games is not None
+        ]
         self._starts = [0, *itertools.accumulate(map(len, self._games))]
 
     def __len__(self) -> int:
@@ -62,18 +63,15 @@ class MatchLog(Sequence[Game]):
         units = [metric.units(self._rules) for metric in METRICS.values()]
         return [
             {**labels, **dict(zip(keys, (deal, seat, *values), strict=True))}
-            for labels, batches in self._lineups
+            for labels, result in self._lineups
             for deal, seats in enumerate(
-                (np.concatenate([count_units(one, self._rules) for one in batches]) / units).tolist()
+                (np.concatenate([count_units(one, self._rules) for one in result.batches]) / units).tolist()
             )
             for seat, values in enumerate(seats)
         ]
 
-    def save(self, folder: PathLike, force: bool, players: Sequence[Sequence[Identity]]) -> None:
-        """Write a record of each match, and an index of their rows, in place of any saved before.
-
-        ``players`` has those of each line-up, in playing order from the measured one.
-        """
+    def save(self, folder: PathLike, force: bool) -> None:
+        """Write a record of each match, and an index of their rows, in place of any saved before."""
         earlier = check_games_folder(folder, force)
         rows = [{"record": f"game-{number:06d}.json", **row} for number, row in enumerate(self.rows())]
         columns = dict.fromkeys(itertools.chain(_FIRST_COLUMNS, *rows))
@@ -82,7 +80,7 @@ class MatchLog(Sequence[Game]):
                 Path(folder, name).unlink()
             # The index comes first, so that the records are known to be ours even if writing is cut short.
             write_atomically(Path(folder, INDEX), to_csv(list(columns), rows).encode())
-            for row, record in zip(rows, self._records(players), strict=True):
+            for row, record in zip(rows, self._records(), strict=True):
                 with open(os.path.join(folder, row["record"]), "wb") as file:
                     file.write(record.encode())
         except OSError as error:
@@ -90,7 +88,7 @@ class MatchLog(Sequence[Game]):
                 f"{folder}: cannot be written: {error.strerror}. Choose another place"
             ) from None
 
-    def _records(self, players: Sequence[Sequence[Identity]]) -> Iterator[str]:
+    def _records(self) -> Iterator[str]:
         """Yield each match's record, straight from its move codes: replaying it would take ten times as long.
 
         The seed deals every round, so the records list no tiles. Their scores are checked when they are read.
@@ -98,8 +96,8 @@ class MatchLog(Sequence[Game]):
         model = self[0].to_record()
         header = json.dumps({key: model[key] for key in ("format", "version", "rules")}).removesuffix("}")
         words, is_new = np.zeros(2**16, f"S{_WORD}"), np.ones(2**16, bool)
-        lineups = zip(self._lineups, map(_seatings, players), strict=True)
-        for batch, seatings in ((batch, seatings) for (_, batches), seatings in lineups for batch in batches):
+        batches = [(one, batch) for _, one in self._lineups for batch in one.batches]
+        for result, batch in batches:
             assert batch.games is not None
             codes = batch.games.all_moves
             for code in np.unique(codes[is_new.take(codes)]).tolist():
@@ -107,7 +105,9 @@ class MatchLog(Sequence[Game]):
             moves = words.take(codes).tobytes().decode()
             ends = itertools.pairwise([0, *(_WORD * batch.games.round_lengths.cumsum()).tolist()])
             rounds = (moves[start : end - 1] for start, end in ends)  # Each loses its last comma.
-            matches = zip(batch.games.seeds.tolist(), batch.scores.tolist(), itertools.cycle(seatings))
+            matches = zip(
+                batch.games.seeds.tolist(), batch.scores.tolist(), itertools.cycle(_seatings(result))
+            )
             for seed, scores, seating in matches:
                 lists = "],\n  [".join(itertools.islice(rounds, len(scores)))
                 yield (
@@ -116,13 +116,15 @@ class MatchLog(Sequence[Game]):
                 )
 
 
-def _seatings(players: Sequence[Identity]) -> list[str]:
-    """Return a seating, as JSON, for each seat of the measured player, who takes the person's place."""
+def _seatings(result: Evaluation) -> list[str]:
+    """Return a record's `seating` as JSON, once for each seat that the evaluated bot plays from.
+
+    That bot's entry has no `rival`, as a person's has none, so `replay --review` picks its seat.
+    """
     from ..game.record import Sitter, as_name, sitter_for  # Pydantic is slow to import.
 
-    measured, *opponents = players
-    sitters = [Sitter(name=as_name(measured.name))]
-    sitters += [sitter_for(one, as_name(one.name), as_name(one.name)) for one in opponents]
+    sitters = [Sitter(name=as_name(result.bot.name))]
+    sitters += [sitter_for(one, as_name(one.name), as_name(one.name)) for one in result.against]
     entries = [sitter.model_dump(exclude_none=True) for sitter in sitters]
     return [json.dumps(entries[-seat:] + entries[:-seat]) for seat in range(len(entries))]
 

@@ -158,8 +158,7 @@ class Result(abc.ABC):
         Raises:
             MexitrainError: If the games were not kept, or the folder cannot take them.
         """
-        players = [(one.bot, *one.against) for _, one in self._all_lineups()]
-        self._log(self._all_lineups()).save(folder, force, players)
+        self._log(self._all_lineups()).save(folder, force)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints, in plain JSON types."""
@@ -290,7 +289,7 @@ class Result(abc.ABC):
             ({"bot": one.bot.name, "against": player_columns(one)["against"]} | more, one)
             for more, one in lineups
         ]
-        return match_log.MatchLog([(labels, one.batches) for labels, one in named], self.conditions.rules)
+        return match_log.MatchLog(named, self.conditions.rules)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -238,10 +238,9 @@ class Game:
                 "this game was sampled from a view that does not tell how the match began, so it has no "
                 "record. Pickle it, or sample with game.resample(seat), which keeps the earlier rounds"
             )
-        only_round = state.rounds[0] if len(state.rounds) < self.rules.round_count else None
         deals = [tiles_of(deck) for deck in state.decks]
         moves = [[move for _, move in steps] for steps in self.history]
-        return new_record(self.rules, state.seed, only_round, deals, moves, self.scores)
+        return new_record(self.rules, state.seed, _only_round(self), deals, moves, self.scores)
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any], source: str = "record") -> Game:
@@ -598,9 +597,13 @@ def all_hands(game: Game) -> list[list[Tile]]:
 
 def from_the_start(game: Game) -> Game:
     """Return a new game with the same deals and no moves. The game must be one that has a record."""
-    state = game.state
-    only_round = state.rounds[0] if len(state.rounds) < game.rules.round_count else None
-    return Game(game.rules, state.seed, deals=[tiles_of(deck) for deck in state.decks], only_round=only_round)
+    deals = [tiles_of(deck) for deck in game.state.decks]
+    return Game(game.rules, game.state.seed, deals=deals, only_round=_only_round(game))
+
+
+def _only_round(game: Game) -> int | None:
+    rounds = game.state.rounds
+    return rounds[0] if len(rounds) < game.rules.round_count else None
 
 
 def _as_text(view: View, hands: list[list[Tile]] | None) -> str:

@@ -60,7 +60,7 @@ class Sitter(Schema):
         return "".join(f":{key}={value}" for key, value in given.items())
 
     def is_played_like(self, other: Sitter) -> bool:
-        """Return whether a bot on offer has this seat's settings. Old records give no budget, so any fits."""
+        """Return whether `other` has this temperature and budget. With no recorded budget, any matches."""
         return self.temperature == other.temperature and self.budget in (None, other.budget)
 
 
