@@ -7,7 +7,7 @@ Finished runs in FOLDER are kept, so an interrupted benchmark goes on where it s
 
 from __future__ import annotations
 
-import sys
+import argparse
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ def in_words(estimate: Estimate) -> str:
     return f"{estimate.value:+.2f} ± {estimate.half_width:.2f}"
 
 
-def main(folder: str = "runs/ablation") -> None:
+def main(folder: str) -> None:
     runs = {
         name: [trained(Path(folder, str(row)), change, seed) for seed in TRAINING_SEEDS]
         for row, (name, change) in enumerate(CHANGES.items())
@@ -51,4 +51,6 @@ def main(folder: str = "runs/ablation") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?", default="runs/ablation", help="where the runs are kept")
+    main(parser.parse_args().folder)

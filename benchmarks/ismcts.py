@@ -5,7 +5,7 @@ python benchmarks/ismcts.py [SIMULATIONS [MATCHES]]
 
 from __future__ import annotations
 
-import sys
+import argparse
 import time
 from typing import Any
 
@@ -20,7 +20,7 @@ SEED = 1
 EXPLORATION = 0.5  # UCT's constant: about twice the spread of a round's returns
 
 
-def main(simulations: int = 30, matches: int = 120) -> None:
+def main(simulations: int, matches: int) -> None:
     def searcher(game: Any, _seat: int, seed: int) -> Any:
         rng = np.random.RandomState(seed)
         rollouts = mcts.RandomRolloutEvaluator(1, rng)
@@ -38,4 +38,7 @@ def main(simulations: int = 30, matches: int = 120) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:3]))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("simulations", nargs="?", type=int, default=30, help="for each move")
+    parser.add_argument("matches", nargs="?", type=int, default=120, help="for each player")
+    main(**vars(parser.parse_args()))

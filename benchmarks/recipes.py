@@ -7,6 +7,7 @@ Each has a process of its own, whose CPU time includes the imports. Run `mexitra
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import multiprocessing
 import runpy
@@ -56,4 +57,6 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("recipes", nargs="*", help="the rows to run (default: all)")
+    main(parser.parse_args().recipes)

@@ -7,6 +7,7 @@ python benchmarks/strength.py baselines
 
 from __future__ import annotations
 
+import argparse
 import sys
 
 import numpy as np
@@ -48,7 +49,7 @@ def show_baselines() -> None:
         print(f"| {bot} | {' | '.join(cells)} |", flush=True)
 
 
-def main(rival: str = "champion", *rows: str) -> None:
+def main(rival: str, rows: list[str]) -> None:
     if rival == "baselines":
         return show_baselines()
     if unknown := set(rows) - set(TABLES):
@@ -65,4 +66,7 @@ def main(rival: str = "champion", *rows: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rival", nargs="?", default="champion", help="a player, or `baselines`")
+    parser.add_argument("rows", nargs="*", help="the tables to play at (default: all)")
+    main(**vars(parser.parse_args()))
