@@ -9,11 +9,9 @@ from __future__ import annotations
 import abc
 import copy
 import functools
-import itertools
 import math
 import numbers
 from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -26,6 +24,7 @@ from ..game.checks import check_seed
 from ..game.game import View
 from ..game.notation import Move
 from ..game.rules import Rules
+from ..parallel import call_each
 from .decisions import Decisions, Views
 from .model import Model
 from .sampling import pick_actions
@@ -283,8 +282,7 @@ def score_each_view(bot: Bot, decisions: Decisions, threads: int = 1) -> Array:
         moves = view.legal_moves()
         scores[row, [view.action_of(move) for move in moves]] = bot.score_moves(view, moves)
 
-    with ThreadPoolExecutor(threads) as pool:
-        list((pool.map if threads > 1 else map)(fill, itertools.count(), decisions.views()))
+    call_each(fill, enumerate(decisions.views()), threads)
     return scores
 
 

@@ -23,11 +23,11 @@ from ..errors import MexitrainError
 from ..game.game import Game, View
 from ..game.rules import Rules, copy_of, new_arrays
 from ..game.state import InfoState, log_of
+from ..parallel import parallel_for
 from . import kernels
 from .episodes import EPISODE, EVERY_SEAT
 from .kernels import RESET, SET_STATE, SETTINGS, SHEET, play_games
 from .opponents import AGENT, ANY_SEAT, NO_CANDIDATES, OpponentPool
-from .threads import parallel_for
 
 # The env in which each user's object plays as itself. Any other env that is given it plays a copy.
 _OWNERS: weakref.WeakValueDictionary[Hashable, Simulator] = weakref.WeakValueDictionary()

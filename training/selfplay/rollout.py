@@ -28,11 +28,11 @@ from mexitrain_env.encoding.feature_names import FEATURE_COUNT
 from mexitrain_env.encoding.features import describe_moves
 from mexitrain_env.encoding.layout import Layout
 from mexitrain_env.encoding.rewards import MARGIN, pay_rewards
+from mexitrain_env.parallel import parallel_for
 from mexitrain_env.simulation.episodes import EPISODE, bot_seed, picked_round
 from mexitrain_env.simulation.kernels import RESET, make_move, play_round
 from mexitrain_env.simulation.opponents import AGENT
 from mexitrain_env.simulation.simulator import BatchStep, Simulator
-from mexitrain_env.simulation.threads import parallel_for
 
 LEARNER = AGENT  # its index among the players
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from torch import nn
 
+from mexitrain_env import signals
 from mexitrain_env.bots.bot import Bot
 from mexitrain_env.bots.model import Model
 from mexitrain_env.bots.model_file import TrainerState
@@ -79,7 +80,7 @@ def train(
                 matchmaker.set_learner(model.to_model(rules), update + 1)
                 next_rollout = draw_rollout(update + 1, threads - in_background)
                 if in_background:
-                    next_rollout = background.submit(next_rollout).result
+                    next_rollout = _begin(background, next_rollout)
 
             # 2. The critic turns each seat's margin into an advantage for each of its decisions.
             with torch.no_grad():
@@ -113,6 +114,16 @@ def train(
             go_on = report({name: sum(parts[name] for parts in losses) / len(losses) for name in losses[0]})
             if ranks.total(not go_on):
                 return
+
+
+def _begin(background: ThreadPoolExecutor, play: Callable[[], Rollout]) -> Callable[[], Rollout]:
+    """Begin a rollout in the background, and return the function that waits for it.
+
+    Signals wait for the end of the update, because one could leave a lock of the executor held.
+    """
+    with signals.deferred():
+        future = background.submit(play)
+    return signals.deferred()(future.result)
 
 
 def _initialise(
