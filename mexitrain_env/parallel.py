@@ -20,7 +20,10 @@ _FINEST = 8
 
 
 def parallel_for(work: Callable[[int, int], object], count: int, threads: int) -> None:
-    """Call `work(start, stop)` on consecutive parts of `range(count)`, on up to `threads` threads."""
+    """Call `work(start, stop)` on consecutive parts of `range(count)`, on up to `threads` threads.
+
+    Like `call_each`, it returns or raises only when no thread is still working.
+    """
     threads = min(threads, count)
     if threads <= 1:
         work(0, count)
@@ -66,7 +69,7 @@ def call_each(work: Callable[..., object], calls: Iterable[tuple[Any, ...]], thr
     try:
         _helpers(os.getpid()).start([functools.partial(help_out, lock) for lock in locks])
         take_calls()
-        wait_for_helpers()
+        wait_for_helpers()  # This is inside the `try`, so that we wait again if Ctrl-C cuts it short.
     except BaseException:
         wait_for_helpers()
         raise
@@ -84,7 +87,7 @@ def _parts(count: int, threads: int) -> Iterator[tuple[int, int]]:
 
 
 class _Helpers:
-    """Threads that wait for jobs. There are as many as the most jobs that were ever started at once."""
+    """A pool of daemon threads, which grows until it has one for each job in a call of `start`."""
 
     def __init__(self) -> None:
         self._jobs, self._count = SimpleQueue[Callable[[], None]](), 0

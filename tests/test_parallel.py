@@ -3,13 +3,11 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
 from mexitrain_env.parallel import parallel_for
-
-ROOT = Path(__file__).parents[1]
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize("threads", [1, 2, 3, 16])

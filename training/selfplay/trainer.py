@@ -80,7 +80,7 @@ def train(
                 matchmaker.set_learner(model.to_model(rules), update + 1)
                 next_rollout = draw_rollout(update + 1, threads - in_background)
                 if in_background:
-                    next_rollout = _begin(background, next_rollout)
+                    next_rollout = _start_rollout(background, next_rollout)
 
             # 2. The critic turns each seat's margin into an advantage for each of its decisions.
             with torch.no_grad():
@@ -116,13 +116,14 @@ def train(
                 return
 
 
-def _begin(background: ThreadPoolExecutor, play: Callable[[], Rollout]) -> Callable[[], Rollout]:
+def _start_rollout(executor: ThreadPoolExecutor, play: Callable[[], Rollout]) -> Callable[[], Rollout]:
     """Begin a rollout in the background, and return the function that waits for it.
 
-    Signals wait for the end of the update, because one could leave a lock of the executor held.
+    Ctrl-C inside the executor could leave one of its locks held. So a signal that arrives during either
+    call is deferred, and stops the run when the current update ends.
     """
     with signals.deferred():
-        future = background.submit(play)
+        future = executor.submit(play)
     return signals.deferred()(future.result)
 
 
